@@ -1,0 +1,47 @@
+"""Sign language recognition from MediaPipe landmarks, in TensorFlow and Keras.
+
+Names are imported when first used, so that predicting never imports TensorFlow.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from slr_tf.errors import InputError as InputError
+    from slr_tf.export import convert as convert
+    from slr_tf.models import load_model as load_model
+    from slr_tf.readers import read_clips as read_clips
+    from slr_tf.readers import read_landmarks as read_landmarks
+    from slr_tf.recipes import Recipe as Recipe
+    from slr_tf.recipes import get_recipe as get_recipe
+    from slr_tf.recipes import train_run as train_run
+    from slr_tf.records import Division as Division
+    from slr_tf.records import Records as Records
+    from slr_tf.records import write_records as write_records
+    from slr_tf.runtime import Recognizer as Recognizer
+    from slr_tf.training import Run as Run
+
+_HOMES = {
+    "Division": "records",
+    "InputError": "errors",
+    "Recipe": "recipes",
+    "Recognizer": "runtime",
+    "Records": "records",
+    "Run": "training",
+    "convert": "export",
+    "get_recipe": "recipes",
+    "load_model": "models",
+    "read_clips": "readers",
+    "read_landmarks": "readers",
+    "train_run": "recipes",
+    "write_records": "records",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'slr_tf' has no attribute {name!r}")
+    return getattr(import_module(f"slr_tf.{_HOMES[name]}"), name)

@@ -1,0 +1,47 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Something the user can put right. Commands print its message and no traceback."""
+
+
+@contextmanager
+def blaming(source: object, *expected: type[BaseException]) -> Iterator[None]:
+    """Put `source` in front of an InputError, an OSError or one of the `expected` errors."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror or error}") from error
+    except (InputError, *expected) as error:
+        raise InputError(f"{source}: {describe(error)}") from error
+
+
+def describe(error: BaseException) -> str:
+    """An error's cause in one line."""
+    # pydantic's errors, recognised by shape because prediction runs without pydantic.
+    if callable(details := getattr(error, "errors", None)):
+        return "; ".join(
+            ": ".join(filter(None, [".".join(map(str, detail["loc"])), detail["msg"]])) for detail in details()
+        )
+    return next(iter(str(getattr(error, "message", error)).strip().splitlines()), type(error).__name__)
+
+
+def check_format_version(found: object, supported: int) -> None:
+    if type(found) is not int:
+        raise InputError("it has no format version, so slr_tf did not write it")
+    if found > supported:
+        raise InputError(f"its format version is {found} and this slr_tf reads up to {supported}; upgrade slr_tf")
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the import of an optional dependency."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{error.name} is not installed; in the slr_tf folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,77 @@
+"""The 543-point layout of MediaPipe Holistic. Every landmark index is written here, once.
+
+A clip is float32 [frames, 543, 3]. x and y are fractions of the image; a missing point is NaN in all three.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Clip = NDArray[np.float32]
+Points = tuple[int, ...]
+
+FACE = tuple(range(468))
+LEFT_HAND = tuple(range(468, 489))
+POSE = tuple(range(489, 522))
+RIGHT_HAND = tuple(range(522, 543))
+PARTS = {"face": FACE, "left_hand": LEFT_HAND, "pose": POSE, "right_hand": RIGHT_HAND}
+ALL_POINTS = FACE + LEFT_HAND + POSE + RIGHT_HAND
+NUM_POINTS = len(ALL_POINTS)
+HANDS = LEFT_HAND + RIGHT_HAND
+
+UPPER_LIP = 0
+NOSE = POSE[0]
+SHOULDERS = (POSE[11], POSE[12])
+ELBOWS = (POSE[13], POSE[14])
+WRISTS = (POSE[15], POSE[16])
+
+_LIPS_MIDLINE = (0, 13, 14, 17)
+_LIPS_ONE_SIDE = (267, 269, 270, 409, 291, 312, 311, 310, 415, 308, 317, 402, 318, 324, 314, 405, 321, 375)
+_LIPS_OTHER_SIDE = (37, 39, 40, 185, 61, 82, 81, 80, 191, 78, 87, 178, 88, 95, 84, 181, 91, 146)
+LIPS = tuple(sorted(_LIPS_MIDLINE + _LIPS_ONE_SIDE + _LIPS_OTHER_SIDE))
+# Both go round the mouth from one corner, over the top first.
+OUTER_LIPS = (61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146)
+INNER_LIPS = (78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95)
+
+# What the built-in models read. Closed under mirroring, so clips can be augmented before a model selects from them.
+MODEL_PARTS = {"lips": LIPS, "left_hand": LEFT_HAND, "pose": POSE, "right_hand": RIGHT_HAND}
+MODEL_POINTS = LIPS + LEFT_HAND + POSE + RIGHT_HAND
+
+_IMAGE_LIPS = (291, 37, 40, 267, 270, 80, 17, 82, 308, 181, 405, 375, 312, 310, 87, 88, 317, 318)
+_IMAGE_POSE = (489, 490, 492, 493, 494, *range(498, 513))
+IMAGE_POINTS = _IMAGE_LIPS + LEFT_HAND + _IMAGE_POSE + RIGHT_HAND
+
+# Within a hand, from the wrist to each fingertip.
+FINGER_CHAINS = tuple((0, *range(first, first + 4)) for first in (1, 5, 9, 13, 17))
+
+_POSE_PAIRS = ((1, 4), (2, 5), (3, 6), *((left, left + 1) for left in range(7, 33, 2)))
+_PAIRS = (
+    *((point, point) for point in (*_LIPS_MIDLINE, NOSE)),
+    *zip(_LIPS_ONE_SIDE, _LIPS_OTHER_SIDE, strict=True),
+    *zip(LEFT_HAND, RIGHT_HAND, strict=True),
+    *((POSE[left], POSE[right]) for left, right in _POSE_PAIRS),
+)
+# The partner of each of MODEL_POINTS in a mirror.
+MIRROR = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+
+POINT_NAMES = tuple(f"{name}_{index}" for name, points in PARTS.items() for index in range(len(points)))
+
+
+def positions(points: Sequence[int], within: Sequence[int]) -> list[int]:
+    """Where each of `points` stands in an array that holds only the points `within`."""
+    return [within.index(point) for point in points]
+
+
+def column_names(points: Sequence[int], axes: str = "xyz") -> list[str]:
+    """Wide-table columns such as `x_left_hand_0`, point by point."""
+    return [f"{axis}_{POINT_NAMES[point]}" for point in points for axis in axes]
+
+
+def expand(clip: Clip, points: Sequence[int]) -> Clip:
+    """A clip of some points as one of all 543, NaN elsewhere."""
+    if len(points) == NUM_POINTS:
+        return clip
+    full = np.full((len(clip), NUM_POINTS, 3), np.nan, np.float32)
+    full[:, points] = clip
+    return full

@@ -1,0 +1,45 @@
+"""Predictions from a .tflite file."""
+
+import os
+from typing import Any
+
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import ArrayLike
+
+from slr_tf.errors import InputError, blaming
+from slr_tf.files import PathLike
+from slr_tf.readers.checks import as_clip
+from slr_tf.tasks import Phrases
+from slr_tf.tasks.metadata import Metadata
+
+
+class Recognizer:
+    """An exported model with its labels. Use one per thread.
+
+    `beam_width` above 1 decodes fingerspelling by beam search, in place of the greedy decoding inside the file.
+    """
+
+    def __init__(self, path: PathLike, *, threads: int = 1, beam_width: int = 1) -> None:
+        self.metadata = Metadata.read(path)
+        self.task = self.metadata.task
+        if beam_width < 1 or threads < 1:
+            raise InputError("the beam width and the number of threads must be at least 1")
+        if beam_width > 1 and not isinstance(self.task, Phrases):
+            raise InputError(f"{path}: beam search is for fingerspelling, and this model recognises isolated signs")
+        self._beam_width = beam_width
+        with blaming(path, ValueError, RuntimeError), open(os.fspath(path), "rb") as file:
+            self._run = Interpreter(model_content=file.read(), num_threads=threads).get_signature_runner()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.labels
+
+    def predict(self, clip: ArrayLike) -> Any:
+        """Recognise a clip [frames, 543, 3] that is NaN where a point is missing.
+
+        Returns a `SignPrediction`, with `label`, or a `PhrasePrediction`, with `text`.
+        """
+        outputs = self._run(inputs=self.task.to_inputs(as_clip(clip)))
+        if self._beam_width > 1 and isinstance(self.task, Phrases):
+            return self.task.search(outputs["logits"], self._beam_width)
+        return self.task.from_outputs(outputs, self.metadata.temperature)

@@ -1,0 +1,53 @@
+"""What an exported model says about itself.
+
+It is a JSON file in a zip archive appended to the .tflite file. That is TFLite's convention for associated files,
+so every runtime loads the model unchanged and every zip reader finds the labels.
+"""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.files import PathLike
+from slr_tf.tasks import TASKS, Task
+
+FORMAT_VERSION = 1
+_ENTRY = "slr_tf.json"
+_MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """`temperature` divides the logits before a softmax. `members` describes the models of the ensemble."""
+
+    task: Task
+    temperature: float = 1.0
+    members: list[dict[str, Any]] = field(default_factory=list)
+
+    def append_to(self, path: Path) -> None:
+        content = {
+            "format_version": FORMAT_VERSION,
+            "task": self.task.name,
+            "labels": self.task.labels,
+            "temperature": self.temperature,
+            "members": self.members,
+        }
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr(zipfile.ZipInfo(_ENTRY), json.dumps(content))
+
+    @classmethod
+    def read(cls, path: PathLike) -> "Metadata":
+        with blaming(path, ValueError, KeyError, TypeError, zipfile.BadZipFile):
+            with open(path, "rb") as file:
+                if not has_metadata(path):
+                    raise InputError("not a .tflite model exported by slr_tf, or a truncated one")
+                content = json.loads(zipfile.ZipFile(file).open(_ENTRY).read(_MAX_BYTES))
+            check_format_version(content["format_version"], FORMAT_VERSION)
+            return cls(TASKS[content["task"]](tuple(content["labels"])), content["temperature"], content["members"])
+
+
+def has_metadata(path: PathLike) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, _ENTRY).exists()

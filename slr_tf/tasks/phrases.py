@@ -1,0 +1,84 @@
+"""Fingerspelling: a string of characters per clip, learned with CTC.
+
+Logits are [frames, classes]. The characters come first and the blank last; classes between them spell nothing.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slr_tf.landmarks import MODEL_POINTS, Clip, column_names
+from slr_tf.tasks.beam_search import beam_search
+from slr_tf.tasks.task import Logits, Task, log_softmax
+
+# In a batch, the frames past a clip's end give this logit to all but the blank. CTC and decoding then need no lengths.
+PADDING_LOGIT = -1e4
+_INPUT_POINTS = np.array(MODEL_POINTS)
+
+
+@dataclass(frozen=True, eq=False)
+class PhrasePrediction:
+    """The spelled text, and the per-frame logits that it was decoded from."""
+
+    text: str
+    logits: Logits = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text}
+
+
+class Phrases(Task):
+    name = "phrases"
+    metric = "score"
+
+    @property
+    def num_classes(self) -> int:
+        return len(self.labels) + 1
+
+    def encode(self, truth: str) -> list[int] | None:
+        known = all(character in self.indices for character in truth)
+        return [self.indices[character] for character in truth] if known else None
+
+    def frames_needed(self, truth: str) -> int:
+        # CTC needs a blank between equal neighbours.
+        return len(truth) + sum(first == second for first, second in pairwise(truth))
+
+    def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
+        return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), 3 * len(MODEL_POINTS))
+
+    def from_logits(self, logits: Logits, temperature: float = 1.0) -> PhrasePrediction:
+        return PhrasePrediction(self._spell(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
+
+    def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> PhrasePrediction:
+        return PhrasePrediction(self._spell(outputs["outputs"].argmax(-1).tolist()), outputs["logits"])
+
+    def without_padding(self, logits: Logits) -> Logits:
+        return logits[logits[:, 0] > PADDING_LOGIT / 2]
+
+    def search(self, logits: Logits, beam_width: int) -> PhrasePrediction:
+        """Decode with a beam, which sums over the alignments of each text."""
+        log_probabilities = log_softmax(logits)
+        characters, silent = np.split(log_probabilities, [len(self.labels)], axis=-1)
+        return PhrasePrediction(
+            self._spell(beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)), logits
+        )
+
+    def measure(self, predictions: Sequence[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
+        from rapidfuzz.distance import Levenshtein  # not part of an install for prediction alone
+
+        edits = sum(Levenshtein.distance(guess.text, truth) for guess, truth in zip(predictions, truths, strict=True))
+        return {"score": 1 - edits / max(sum(map(len, truths)), 1)}
+
+    def submission_files(self) -> dict[str, str]:
+        return {"inference_args.json": json.dumps({"selected_columns": column_names(MODEL_POINTS)})}
+
+    def _spell(self, indices: Iterable[int]) -> str:
+        return "".join(self.labels[index] for index in indices if index < len(self.labels))

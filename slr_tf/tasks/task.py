@@ -1,0 +1,77 @@
+"""What the two tasks have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slr_tf.landmarks import Clip
+
+Logits = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """A kind of recognition, with its labels in the order of the user's map.
+
+    Predictions are dataclasses of each task's own; `str` of one is its answer.
+    """
+
+    labels: tuple[str, ...]
+
+    name: ClassVar[str]
+    metric: ClassVar[str]  # the key of `measure` by which models are compared
+
+    @cached_property
+    def indices(self) -> dict[str, int]:
+        return {label: index for index, label in enumerate(self.labels)}
+
+    @property
+    @abstractmethod
+    def num_classes(self) -> int:
+        """The width of a network's logits."""
+
+    @abstractmethod
+    def encode(self, truth: str) -> list[int] | None:
+        """The class indices of a clip's label, or None if the labels cannot express it."""
+
+    @abstractmethod
+    def frames_needed(self, truth: str) -> int:
+        """The fewest frames of logits that can express a clip's label."""
+
+    @abstractmethod
+    def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
+        """A clip [frames, 543, 3] in the form that the competition feeds to a model."""
+
+    @abstractmethod
+    def from_logits(self, logits: Logits, temperature: float = 1.0) -> Any:
+        """The prediction for one clip's logits."""
+
+    @abstractmethod
+    def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> Any:
+        """The prediction for the named outputs of an exported model."""
+
+    @abstractmethod
+    def measure(self, predictions: Sequence[Any], truths: Sequence[str]) -> dict[str, float]:
+        """The task's metrics, as fractions."""
+
+    @abstractmethod
+    def submission_files(self) -> dict[str, str]:
+        """What the competition wants in submission.zip beside the model."""
+
+    def without_padding(self, logits: Logits) -> Logits:
+        """One clip's row of a batch of logits, as it would be had the clip been alone."""
+        return logits
+
+    def score(self, logits: Sequence[Logits], truths: Sequence[str]) -> float:
+        """The main metric of some clips' logits."""
+        return self.measure([self.from_logits(row) for row in logits], truths)[self.metric]
+
+
+def log_softmax(logits: Logits) -> Logits:
+    shifted = logits - logits.max(-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
