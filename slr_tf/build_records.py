@@ -1,0 +1,39 @@
+"""Turn a data set in the asl-signs or asl-fingerspelling layout into TFRecords."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import slr_tf
+from slr_tf.command import Parser, execute
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("build_records", __doc__)
+    parser.add_argument("data", metavar="DATA", type=Path, help="a folder that holds train.csv, or an index file")
+    parser.add_argument("--out", metavar="RECORDS", help="default: tfrecords/<the name of the data's folder>")
+    parser.add_argument(
+        "--points",
+        choices=["model", "all"],
+        default="model",
+        help="store the 115 points that models use (default), or all 543",
+    )
+    parser.add_argument("--skip-bad", action="store_true", help="leave out unreadable clips; the manifest lists them")
+    parser.add_argument("--workers", type=int, metavar="N", help="default: one per core")
+    return execute(parser, _build, argv)
+
+
+def _build(arguments: argparse.Namespace) -> None:
+    data = arguments.data.resolve()
+    out = arguments.out or Path("tfrecords", (data if data.is_dir() else data.parent).name)
+    records = slr_tf.write_records(
+        arguments.data, out, points=arguments.points, skip_bad=arguments.skip_bad, workers=arguments.workers
+    )
+    print(f"{out}: {records.task.name}, {len(records.labels)} labels")
+    for split, count in records.manifest.counts.items():
+        print(f"  {split}: {count} clips" + (f" ({records.describe(split)})" if split != "train" else ""))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

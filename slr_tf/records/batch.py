@@ -1,0 +1,94 @@
+"""Clips and their labels as tensors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import tensorflow as tf
+
+from slr_tf.errors import InputError
+from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, NUM_POINTS, Clip, Points, positions
+from slr_tf.records.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Clips(Timeline):
+    """`frames` [total frames, 115 or 543, 3] holds clips of `length` frames, end to end. NaN is a missing point."""
+
+    frames: tf.Tensor
+
+    @classmethod
+    def from_arrays(cls, clips: Sequence[Clip], points: Points = MODEL_POINTS) -> "Clips":
+        """Pack clips [frames, 543, 3]."""
+        frames = np.concatenate([clip.take(points, axis=1) for clip in clips], dtype=np.float32)
+        return cls(tf.constant([len(clip) for clip in clips]), tf.constant(frames))
+
+    def to_arrays(self) -> list[Clip]:
+        return np.split(self.frames.numpy(), np.cumsum(self.length)[:-1])
+
+    @property
+    def points(self) -> Points:
+        return ALL_POINTS if self.frames.shape[1] == NUM_POINTS else MODEL_POINTS
+
+    def with_frames(self, frames: tf.Tensor) -> "Clips":
+        return Clips(self.length, frames)
+
+    def select(self, points: Sequence[int]) -> tf.Tensor:
+        """[total frames, len(points), 3], for points numbered as in the 543-point layout."""
+        if not set(points) <= set(self.points):
+            raise InputError("these clips hold only the hands, pose and lips; build the records with --points all")
+        if tuple(points) == self.points:
+            return self.frames
+        return tf.gather(self.frames, positions(points, self.points), axis=1)
+
+    def sample(self, length: tf.Tensor, source: Callable[[Timeline], tf.Tensor]) -> "Clips":
+        """Clips of a new `length`. `source` says, for each new frame, which frame of its own clip it copies."""
+        new = Timeline(length)
+        rows = source(new) if self.is_single else source(new) + new.per_frame(self.start)
+        return Clips(length, tf.gather(self.frames, rows))
+
+    def resized(self, length: tf.Tensor | int) -> "Clips":
+        """Stretched or squeezed to `length` frames by nearest neighbour, with half-pixel centres."""
+        if isinstance(length, int):
+            length = tf.constant([length]) if self.is_single else tf.fill([self.count], length)
+        return self.sample(
+            length, lambda new: (2 * new.time + 1) * new.per_frame(self.length) // new.per_frame(2 * new.length)
+        )
+
+    def truncated(self, max_frames: int) -> "Clips":
+        return self.sample(tf.minimum(self.length, max_frames), lambda new: new.time)
+
+    def take(self, indices: tf.Tensor) -> "Clips":
+        start, length = tf.gather(self.start, indices), tf.gather(self.length, indices)
+        return Clips(length, tf.gather(self.frames, tf.ragged.range(start, start + length).flat_values))
+
+    def followed_by(self, other: "Clips") -> "Clips":
+        return Clips(tf.concat([self.length, other.length], 0), tf.concat([self.frames, other.frames], 0))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Labelled clips. `labels` [clips, longest] holds a sign's index or a phrase's, padded with -1.
+
+    `donors`, where an augmentation asks for them, holds for each clip another of the same class.
+    """
+
+    clips: Clips
+    labels: tf.Tensor
+    donors: Clips | None = None
+
+    def with_frames(self, frames: tf.Tensor) -> "Batch":
+        return replace(self, clips=self.clips.with_frames(frames))
+
+
+@dataclass(frozen=True)
+class FeatureBatch:
+    """`features` [clips, time, ...] with their `length` [clips], and what a model should make of them.
+
+    For signs, `targets` and a teacher's `soft_targets` are probabilities [clips, classes].
+    """
+
+    features: tf.Tensor
+    length: tf.Tensor
+    targets: tf.Tensor
+    soft_targets: tf.Tensor | None = None

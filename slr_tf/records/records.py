@@ -1,0 +1,98 @@
+"""A folder of records, opened for reading."""
+
+import copy
+import os
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from slr_tf.errors import InputError, blaming
+from slr_tf.files import PathLike
+from slr_tf.landmarks import Clip, expand
+from slr_tf.records.example import parse_number
+from slr_tf.records.manifest import CLIP_TABLE_NAME, Manifest
+from slr_tf.records.splits import Division, describe_signers
+from slr_tf.tasks import TASKS, Task
+
+
+class Records:
+    """Records at any path that `tf.io.gfile` reads.
+
+    `clips` is a table with a row per clip, indexed by the clip's number: its place in the data set's index.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = os.fspath(path)
+        self.manifest = Manifest.read(self.path)
+        self.task: Task = TASKS[self.manifest.task](self.manifest.labels)
+        self.division = Division()
+        table = self._locate(CLIP_TABLE_NAME)
+        with blaming(table, ValueError, tf.errors.OpError), tf.io.gfile.GFile(table, "rb") as file:
+            self._stored = self.clips = pd.read_parquet(file)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.task.labels
+
+    def divided(self, division: Division) -> "Records":
+        """The same records with train and val rearranged, into a fold or into one split."""
+        view = copy.copy(self)
+        view.division = division
+        view.clips = self._stored.assign(split=division.apply(self._stored))
+        return view
+
+    def has(self, split: str) -> bool:
+        return bool((self.clips.split == split).any())
+
+    def select(self, split: str) -> pd.DataFrame:
+        """The rows of a split, in the order in which they are stored and read."""
+        if not self.has(split):
+            raise InputError(f"{self.path}: there is no {split} split, only {', '.join(sorted(set(self.clips.split)))}")
+        return self.clips[self.clips.split == split].sort_values(["shard", "place"])
+
+    def describe(self, split: str, trained: pd.DataFrame | None = None) -> str:
+        """What kind of split a score comes from, for a model that trained on the rows `trained`."""
+        trained = self.clips[self.clips.split == "train"] if trained is None else trained
+        measured = self.select(split)
+        folded = self.division.fold is not None and split != "test"
+        facts = [self.division.describe(self._stored) if folded else self.manifest.split_origin]
+        facts.append(describe_signers(measured.signer, trained.signer))
+        if repeated := measured.fingerprint.isin(trained.fingerprint).sum():
+            facts.append(f"{repeated} of the {len(measured)} clips were trained on")
+        return "; ".join(facts)
+
+    def examples(self, rows: pd.DataFrame, seed: tf.Tensor | None = None) -> tf.data.Dataset:
+        """The serialised examples of some rows. With a `seed`, several shards are read at once in a random order."""
+        names = sorted(set(rows.shard))
+        for name in names:
+            with blaming(self._locate(name), tf.errors.OpError):
+                if tf.io.gfile.stat(self._locate(name)).length != self.manifest.shards[name]:
+                    raise InputError("this shard is damaged; build the records again")
+        paths = tf.constant([self._locate(name) for name in names])
+        if seed is None:
+            examples = tf.data.TFRecordDataset(paths)
+        else:
+            files = tf.data.Dataset.from_tensor_slices(shuffled(paths, seed))
+            examples = files.interleave(tf.data.TFRecordDataset, cycle_length=16)
+        if len(rows) == self.clips.shard.isin(names).sum():
+            return examples
+        wanted = tf.constant(np.isin(np.arange(self.clips.index.max() + 1), rows.index))
+        return examples.filter(lambda example: wanted[parse_number(example[None])[0]])
+
+    def read(self, rows: pd.DataFrame) -> Iterator[Clip]:
+        """The clips [frames, 543, 3] of some rows of `select`, NaN in the points that were not stored."""
+        points = self.manifest.points
+        with blaming(self.path, tf.errors.DataLossError):
+            for batch in self.examples(rows).batch(16).as_numpy_iterator():
+                for serialized in batch:
+                    content = tf.train.Example.FromString(serialized).features.feature["landmarks"].bytes_list.value[0]
+                    yield expand(np.frombuffer(content, "<f4").reshape(-1, len(points), 3), points)
+
+    def _locate(self, name: str) -> str:
+        return tf.io.gfile.join(self.path, self.manifest.folder, name)
+
+
+def shuffled(values: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    return tf.gather(values, tf.argsort(tf.random.stateless_uniform(tf.shape(values)[:1], seed)))

@@ -1,0 +1,73 @@
+"""Records to batches of serialised examples, and those to tensors."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import tensorflow as tf
+
+from slr_tf.landmarks import Points
+from slr_tf.records.batch import Batch, Clips
+from slr_tf.records.example import parse
+from slr_tf.records.records import Records, shuffled
+
+# Bounds memory, whatever the size of the data set.
+_POOL_BYTES = 128 * 2**20
+_BATCHES_SORTED_TOGETHER = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    """Shuffled, full batches of some rows. The few clips left over differ from epoch to epoch.
+
+    Clips are drawn in pools from shards in a random order. Within a pool they are shuffled, paired with donors and grouped by length.
+    """
+
+    records: Records
+    rows: pd.DataFrame
+    batch_size: int
+    with_donors: bool = False
+    by_length: bool = False
+
+    def epoch(self, seed: tf.Tensor) -> tf.data.Dataset:
+        """For a scalar `seed`, dicts of serialised "clips" and, if asked for, their "donors"."""
+        clip_bytes = self.rows.frames.mean() * len(self.records.manifest.points) * 12
+        pool_size = self.batch_size * max(1, int(_POOL_BYTES / clip_bytes / self.batch_size))
+        pools = self.records.examples(self.rows, tf.stack([seed, -1])).batch(pool_size).enumerate(2)
+        return pools.flat_map(lambda number, pool: self._arrange(pool, tf.stack([seed, -number])))
+
+    def _arrange(self, pool: tf.Tensor, seed: tf.Tensor) -> tf.data.Dataset:
+        pool = shuffled(pool, seed)[: tf.size(pool) // self.batch_size * self.batch_size]
+        fields = parse(pool)
+        order = tf.range(tf.size(pool))
+        if self.by_length:
+            group = tf.cast(order // (_BATCHES_SORTED_TOGETHER * self.batch_size), tf.int64)
+            order = tf.argsort(group * 2**32 + fields["frames"], stable=True)
+        batches = shuffled(tf.reshape(order, [-1, self.batch_size]), seed + [1, 0])
+        roles = {"clips": batches}
+        if self.with_donors:
+            roles["donors"] = tf.gather(_next_of_same_class(tf.reduce_max(fields["label"], 1)), batches)
+        return tf.data.Dataset.from_tensor_slices(roles).map(
+            lambda indices: {role: tf.gather(pool, chosen) for role, chosen in indices.items()}
+        )
+
+
+def decode(serialized: dict[str, tf.Tensor], stored: Points, wanted: Points) -> Batch:
+    """An element of `Source.epoch` as tensors, keeping the points `wanted` of those `stored`."""
+
+    def clips(fields: dict[str, tf.Tensor]) -> Clips:
+        values = tf.io.decode_raw(tf.strings.reduce_join(fields["landmarks"]), tf.float32)
+        whole = Clips(tf.cast(fields["frames"], tf.int32), tf.reshape(values, [-1, len(stored), 3]))
+        return whole.with_frames(whole.select(wanted))
+
+    fields = parse(serialized["clips"])
+    donors = clips(parse(serialized["donors"])) if "donors" in serialized else None
+    return Batch(clips(fields), tf.cast(fields["label"], tf.int32), donors)
+
+
+def _next_of_same_class(labels: tf.Tensor) -> tf.Tensor:
+    """For each place, the next one with the same label, wrapping round; itself if it is alone."""
+    order = tf.argsort(labels, stable=True)
+    grouped = tf.gather(labels, order)
+    first, end = tf.searchsorted(grouped, grouped), tf.searchsorted(grouped, grouped, side="right")
+    following = tf.range(1, tf.size(labels) + 1)
+    return tf.gather(tf.gather(order, tf.where(following < end, following, first)), tf.argsort(order))

@@ -1,0 +1,112 @@
+"""Which clips a model trains on and which it is validated on."""
+
+import warnings
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, StratifiedKFold
+
+from slr_tf.errors import InputError
+
+VALIDATION_SHARE = 0.2
+# Fixed, so that the members of an ensemble hold out the same clips whatever their own seeds.
+_SEED = 0
+
+
+class Division(BaseModel, frozen=True):
+    """How a run rearranges the train and val splits of its records. It never touches test."""
+
+    train_on: tuple[Literal["train", "val"], ...] = ("train",)
+    fold: int | None = Field(None, ge=0)
+    folds: int = Field(8, ge=2)
+    fold_by: Literal["auto", "signer", "random"] = "auto"
+
+    def apply(self, clips: pd.DataFrame) -> pd.Series:
+        """Each clip's split under this division; "unused" if it has none."""
+        split = clips.split.copy()
+        if self.fold is None:
+            split[clips.split == "train"] = "unused"
+            split[clips.split.isin(self.train_on)] = "train"
+            return split
+        if self.train_on != ("train",):
+            raise InputError("a fold already divides train and val between them; leave out --train-on")
+        if self.fold >= self.folds:
+            raise InputError(f"there is no fold {self.fold}: {self.folds} folds are numbered 0 to {self.folds - 1}")
+        pool = clips[clips.split.isin(["train", "val"]) & ~clips.supplemental]
+        split[pool.index] = "train"
+        if self._by_signer(clips):
+            if pool.signer.nunique() < self.folds or not has_signers(pool):
+                raise InputError(
+                    f"{self.folds} folds by signer need as many named signers; set folds or fold_by=random"
+                )
+            _, held = list(GroupKFold(self.folds).split(pool, groups=pool.signer))[self.fold]
+            split[clips.supplemental & clips.signer.isin(pool.signer.iloc[held])] = "unused"
+        else:
+            held = _random_fold(pool.label, self.folds, self.fold)
+        split[pool.index[held]] = "val"
+        return split
+
+    def describe(self, clips: pd.DataFrame) -> str:
+        return f"fold {self.fold} of {self.folds}, {'by signer' if self._by_signer(clips) else 'at random'}"
+
+    def _by_signer(self, clips: pd.DataFrame) -> bool:
+        return has_signers(clips) if self.fold_by == "auto" else self.fold_by == "signer"
+
+
+def has_signers(clips: pd.DataFrame) -> bool:
+    return bool((clips.signer != "").all()) and clips.signer.nunique() > 1
+
+
+def assign_splits(clips: pd.DataFrame, keep_labels: bool) -> tuple[pd.Series, str]:
+    """The index's splits, or else a validation split made here; and where they come from, in words.
+
+    With `keep_labels`, every label keeps a clip to train on.
+    """
+    main = clips[~clips.supplemental]
+    split = clips.split.replace("", "train")
+    if (main.split != "").all():
+        origin = "the index's split"
+    elif (signers := _validation_signers(main, keep_labels)) is not None:
+        split[main.index[main.signer.isin(signers)]] = "val"
+        origin = "whole signers held out"
+    else:
+        folds = round(1 / VALIDATION_SHARE)
+        held = main.iloc[_random_fold(main.label, folds, 0) if len(main) >= folds else []]
+        if keep_labels:
+            held = held[held.label.isin(main.label.drop(held.index))]
+        split[held.index] = "val"
+        origin = "a stratified random share"
+    # Supplemental clips of a held-out signer would show that signer to the model.
+    unseen = set(main.signer) - set(main.signer[split[main.index] == "train"]) - {""}
+    split[clips.supplemental & (clips.split == "") & clips.signer.isin(unseen)] = "unused"
+    return split, origin
+
+
+def describe_signers(measured: pd.Series, trained: pd.Series) -> str:
+    """Whether a score comes from people whom the model has seen, which flatters it."""
+    if (measured == "").any() or (trained == "").any():
+        return "signers not named"
+    seen = measured.isin(trained)
+    return "unseen signers" if not seen.any() else f"{seen.mean():.0%} of the clips by signers seen in training"
+
+
+def _validation_signers(clips: pd.DataFrame, keep_labels: bool) -> pd.Series | None:
+    if not has_signers(clips):
+        return None
+    for rest, held in GroupShuffleSplit(20, test_size=VALIDATION_SHARE, random_state=_SEED).split(
+        clips, None, clips.signer
+    ):
+        if len(rest) >= len(held) and (not keep_labels or clips.label.iloc[rest].nunique() == clips.label.nunique()):
+            return clips.signer.iloc[held]
+    return None
+
+
+def _random_fold(labels: pd.Series, folds: int, fold: int) -> NDArray[np.intp]:
+    if len(labels) < folds:
+        raise InputError(f"{len(labels)} clips cannot make {folds} folds")
+    splitter = StratifiedKFold if labels.value_counts().max() >= folds else KFold
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare labels cannot be in every fold
+        return list(splitter(folds, shuffle=True, random_state=_SEED).split(labels, pd.factorize(labels)[0]))[fold][1]
