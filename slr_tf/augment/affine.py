@@ -1,0 +1,77 @@
+"""Shifts, scalings and rotations, of the whole body or of each part. Rotations are in the image plane."""
+
+import math
+from abc import abstractmethod
+
+import tensorflow as tf
+from pydantic.dataclasses import dataclass
+
+from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
+from slr_tf.augment.parts import frame_centre, split_parts
+from slr_tf.records import Batch, Clips
+
+_IMAGE_CENTRE = (0.5, 0.5, 0.0)
+_XY = (1.0, 1.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Affine(ClipAugmentation):
+    """Scale and turn a clip about the image's centre, then shift it."""
+
+    scale: tuple[Positive, Positive] = (0.8, 1.3)
+    shift: float = 0.1
+    degrees: float = 0.0
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        matrix = _rotation(random, clips.count, self.degrees) * random.uniform([clips.count, 1, 1], *self.scale)
+        centre = tf.constant([[_IMAGE_CENTRE]])
+        offset = centre - centre @ matrix + random.symmetric([clips.count, 1, 3], self.shift) * _XY
+        return clips.with_frames(clips.frames @ clips.per_frame(matrix) + clips.per_frame(offset))
+
+
+class _PartAugmentation(ClipAugmentation):
+    """Moves the lips, each hand and the pose by a draw of their own."""
+
+    @abstractmethod
+    def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor: ...
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        return clips.with_frames(tf.concat([self.move(part, clips, random) for part in split_parts(clips)], 1))
+
+
+@dataclass(frozen=True)
+class PartShift(_PartAugmentation):
+    shift: float = 0.02
+
+    def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
+        return part + clips.per_frame(random.symmetric([clips.count, 1, 3], self.shift) * _XY)
+
+
+@dataclass(frozen=True)
+class PartScale(_PartAugmentation):
+    """About the part's centre in each frame, so that its path stays."""
+
+    scale: tuple[Positive, Positive] = (0.88, 1.14)
+
+    def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
+        factor = clips.per_frame(random.uniform([clips.count, 1, 1], *self.scale))
+        return part * factor + frame_centre(part) * (1 - factor)
+
+
+@dataclass(frozen=True)
+class PartRotation(_PartAugmentation):
+    """About the part's centre in each frame, so that its path stays."""
+
+    degrees: float = 10.0
+
+    def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
+        matrix, centre = clips.per_frame(_rotation(random, clips.count, self.degrees)), frame_centre(part)
+        return part @ matrix + (centre - centre @ matrix)
+
+
+def _rotation(random: Random, count: tf.Tensor, degrees: float) -> tf.Tensor:
+    angle = random.symmetric([count], math.radians(degrees))
+    cos, sin, zero = tf.cos(angle), tf.sin(angle), tf.zeros_like(angle)
+    return tf.reshape(tf.stack([cos, sin, zero, -sin, cos, zero, zero, zero, zero + 1], -1), [-1, 3, 3])

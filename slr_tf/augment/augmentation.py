@@ -1,0 +1,67 @@
+"""What augmentations share: their random numbers, and the choice of clips to change."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, ClassVar
+
+import tensorflow as tf
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+from slr_tf.records import Batch, Clips
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Shape = Sequence[int | tf.Tensor] | tf.Tensor
+
+
+class Random:
+    """Stateless random numbers: a seed gives the same draws however tf.data schedules its threads."""
+
+    def __init__(self, seed: tf.Tensor | int) -> None:
+        self._seed = tf.constant([seed, 0], tf.int64) if isinstance(seed, int) else seed
+        self._draws = 0
+
+    def next_seed(self) -> tf.Tensor:
+        """A fresh seed for a `tf.random.stateless_*` function."""
+        self._draws += 1
+        return self._seed + tf.constant([self._draws, 0], tf.int64)
+
+    def uniform(self, shape: Shape, low: float = 0.0, high: float = 1.0) -> tf.Tensor:
+        return tf.random.stateless_uniform(shape, self.next_seed(), low, high)
+
+    def symmetric(self, shape: Shape, limit: float) -> tf.Tensor:
+        return self.uniform(shape, -limit, limit)
+
+    def chance(self, shape: Shape, probability: float) -> tf.Tensor:
+        return self.uniform(shape) < probability
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
+class Augmentation:
+    """Settings as plain data. `probability` is each clip's chance of being changed."""
+
+    probability: Probability = 0.5
+
+
+class ClipAugmentation(Augmentation, ABC):
+    """An augmentation on landmarks. A subclass changes every clip that it is given; it is given the chosen ones."""
+
+    needs_donors: ClassVar[bool] = False
+
+    @abstractmethod
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        """The changed clips, as many as in `batch` (which may be none) and in the same order."""
+
+    def __call__(self, batch: Batch, random: Random) -> Batch:
+        if self.probability == 1:
+            return replace(batch, clips=self.transform(batch, random))
+        clips = batch.clips
+        is_chosen = random.chance([clips.count], self.probability)
+        chosen = tf.cast(tf.where(is_chosen)[:, 0], tf.int32)
+        donors = batch.donors.take(chosen) if self.needs_donors and batch.donors else None
+        changed = self.transform(Batch(clips.take(chosen), tf.gather(batch.labels, chosen), donors), random)
+        among_changed = tf.cumsum(tf.cast(is_chosen, tf.int32), exclusive=True)
+        order = tf.where(is_chosen, clips.count + among_changed, tf.range(clips.count))
+        return replace(batch, clips=clips.followed_by(changed).take(order))

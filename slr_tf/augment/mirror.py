@@ -1,0 +1,48 @@
+"""Left for right."""
+
+from typing import Literal
+
+import tensorflow as tf
+from pydantic.dataclasses import dataclass
+
+from slr_tf.augment.augmentation import ClipAugmentation, Random
+from slr_tf.augment.parts import fill_missing, frame_centre, split_parts
+from slr_tf.errors import InputError
+from slr_tf.landmarks import MIRROR, MODEL_POINTS, NOSE, UPPER_LIP
+from slr_tf.records import Batch, Clips
+
+
+@dataclass(frozen=True)
+class Flip(ClipAugmentation):
+    """Mirror x, and swap the hands and all paired points.
+
+    About "max", x becomes the clip's largest x minus x. About "face", each frame is mirrored in its upper lip,
+    or else its nose, or else the middle of the image.
+    """
+
+    about: Literal["max", "face"] = "max"
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        if clips.points != MODEL_POINTS:
+            raise InputError("Flip knows the partners of the hands, pose and lips, not of the whole face")
+        if self.about == "max":
+            rightmost = tf.reduce_max(fill_missing(clips.frames[..., :1], clips.frames.dtype.min), 1, keepdims=True)
+            twice_axis = clips.per_frame(tf.math.unsorted_segment_max(rightmost, clips.owner, clips.count))
+        else:
+            twice_axis = 2 * fill_missing(clips.select([UPPER_LIP]), fill_missing(clips.select([NOSE]), 0.5))[..., :1]
+        return clips.with_frames(_reflect(clips.select([MIRROR[point] for point in MODEL_POINTS]), twice_axis))
+
+
+@dataclass(frozen=True)
+class SwapHands(ClipAugmentation):
+    """Swap the hands, mirroring each about its own mean x in each frame. The body stays."""
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        face, left, pose, right = split_parts(batch.clips)
+        left, right = (_reflect(hand, 2 * frame_centre(hand)[..., :1]) for hand in (right, left))
+        return batch.clips.with_frames(tf.concat([face, left, pose, right], 1))
+
+
+def _reflect(points: tf.Tensor, twice_axis: tf.Tensor) -> tf.Tensor:
+    return points * (-1.0, 1.0, 1.0) + twice_axis * (1.0, 0.0, 0.0)

@@ -1,0 +1,57 @@
+"""Augmentations on features, after the preprocessor."""
+
+from dataclasses import replace
+
+import tensorflow as tf
+from pydantic import NonNegativeInt
+from pydantic.dataclasses import dataclass
+
+from slr_tf.augment.augmentation import Augmentation, Positive, Random
+from slr_tf.records import FeatureBatch
+
+
+@dataclass(frozen=True)
+class Mixup(Augmentation):
+    """Blend a clip's features and targets with those of the next in the batch, by a share from Beta(alpha, alpha)."""
+
+    alpha: Positive = 1.26
+
+    def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
+        count = tf.size(batch.length)
+        own, other = tf.unstack(tf.random.stateless_gamma([2, count], random.next_seed(), self.alpha), 2)
+        is_chosen = random.chance([count], self.probability)
+        share = tf.where(is_chosen, other / (own + other), 0.0)[:, None]
+
+        def blend(values: tf.Tensor) -> tf.Tensor:
+            rows = tf.reshape(values, [count, -1])
+            blended = tf.reshape(rows * (1 - share) + _next(rows) * share, tf.shape(values))
+            return tf.ensure_shape(blended, values.shape)
+
+        length = tf.where(is_chosen, tf.maximum(batch.length, _next(batch.length)), batch.length)
+        soft_targets = None if batch.soft_targets is None else blend(batch.soft_targets)
+        return FeatureBatch(blend(batch.features), length, blend(batch.targets), soft_targets)
+
+
+@dataclass(frozen=True)
+class MaskImage(Augmentation):
+    """Zero one run of up to `frames` rows, and one of up to `points` columns, of images [time, points, channels]."""
+
+    frames: NonNegativeInt = 80
+    points: NonNegativeInt = 18
+
+    def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
+        _, height, width, channels = batch.features.shape
+        is_chosen = random.chance([tf.size(batch.length), 1], self.probability)
+
+        def kept(size: int, longest: int) -> tf.Tensor:
+            run = tf.floor(random.uniform(tf.shape(is_chosen), 0, min(longest, size) + 1))
+            place = tf.range(size, dtype=tf.float32) - tf.floor(random.uniform(tf.shape(run)) * (size - run + 1))
+            return tf.cast(~(is_chosen & (place >= 0) & (place < run)), tf.float32)
+
+        rows, columns = kept(height, self.frames), tf.repeat(kept(width, self.points), channels, axis=1)
+        mask = tf.reshape(rows[:, :, None] @ columns[:, None, :], [-1, height, width, channels])
+        return replace(batch, features=batch.features * mask)
+
+
+def _next(rows: tf.Tensor) -> tf.Tensor:
+    return tf.concat([rows[1:], rows[:1]], 0)

@@ -1,0 +1,45 @@
+"""One signer's hand, lips or pose on another's rendering of the same sign."""
+
+import tensorflow as tf
+from pydantic.dataclasses import dataclass
+
+from slr_tf.augment.augmentation import ClipAugmentation, Random
+from slr_tf.augment.parts import NUM_PARTS, fill_missing, frame_centre, split_parts
+from slr_tf.errors import InputError
+from slr_tf.records import Batch, Clips
+
+
+@dataclass(frozen=True)
+class ReplaceParts(ClipAugmentation):
+    """Replace one or two parts with the donor's, fitted to the clip's length and to the old part's path and size.
+
+    Where either clip lacks a point, the clip keeps what it had.
+    """
+
+    needs_donors = True
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        if batch.donors is None:
+            raise InputError("ReplaceParts needs a batch with donors")
+        draws = random.uniform([clips.count, NUM_PARTS])
+        rank = tf.argsort(tf.argsort(draws))
+        is_replaced = rank <= tf.cast(random.chance([clips.count, 1], 0.5), tf.int32)
+        donors = split_parts(batch.donors.resized(clips.length))
+        parts = [
+            tf.where(clips.per_frame(is_replaced[:, index, None, None]), _fit(donor, own, clips), own)
+            for index, (own, donor) in enumerate(zip(split_parts(clips), donors, strict=True))
+        ]
+        return clips.with_frames(tf.concat(parts, 1))
+
+
+def _fit(donor: tf.Tensor, own: tf.Tensor, clips: Clips) -> tf.Tensor:
+    # Adding 0 times the other spreads its NaN, so that both are measured on the points that they share.
+    donor, target = donor + 0 * own, own + 0 * donor
+    shape, centre = donor - frame_centre(donor), frame_centre(target)
+
+    def spread(offsets: tf.Tensor) -> tf.Tensor:
+        return clips.sum(tf.reduce_sum(fill_missing(offsets[..., :2]) ** 2, [1, 2], keepdims=True))
+
+    scale = tf.sqrt(tf.math.divide_no_nan(spread(target - centre), spread(shape)))
+    return fill_missing(shape * clips.per_frame(scale) + centre, own)
