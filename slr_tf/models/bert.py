@@ -1,0 +1,37 @@
+"""BERT (Devlin et al., 2019) over frames."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from slr_tf.models.attention import SelfAttention
+from slr_tf.models.encoder import Encoder
+
+
+@keras.saving.register_keras_serializable("slr_tf")
+class Bert(Encoder):
+    """An encoder with a learned embedding for each of up to `max_frames` positions."""
+
+    def __init__(
+        self,
+        num_classes: int,
+        num_layers: int = 4,
+        hidden_dim: int = 256,
+        intermediate_dim: int = 512,
+        num_heads: int = 4,
+        dropout: float = 0.1,
+        max_frames: int = 96,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(
+            SelfAttention, num_classes, num_layers, hidden_dim, intermediate_dim, num_heads, dropout, **kwargs
+        )
+        self.max_frames = max_frames
+
+    def build(self, input_shape: Any) -> None:
+        super().build(input_shape)
+        self.positions = self.add_embedding("positions", self.max_frames + 1)
+
+    def locate(self, tokens: tf.Tensor) -> tuple[tf.Tensor, None]:
+        return tokens + self.positions[:, : tf.shape(tokens)[1]], None

@@ -1,0 +1,137 @@
+"""EfficientNet-B0 (Tan and Le, 2019) with a hypercolumn head, padded and normalised as timm's is."""
+
+from typing import Any, Literal, NamedTuple
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from slr_tf.models.depthwise import ManualDepthwiseConv2D
+from slr_tf.models.layers import BatchNormalization, Block, Pointwise, SqueezeExcite
+
+DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
+
+
+class Stage(NamedTuple):
+    repeats: int
+    kernel_size: int
+    stride: int
+    expansion: int
+    filters: int
+
+
+B0 = (
+    Stage(1, 3, 1, 1, 16),
+    Stage(2, 3, 2, 6, 24),
+    Stage(2, 5, 2, 6, 40),
+    Stage(3, 3, 2, 6, 80),
+    Stage(3, 5, 1, 6, 112),
+    Stage(4, 5, 2, 6, 192),
+    Stage(1, 3, 1, 6, 320),
+)
+
+
+@keras.saving.register_keras_serializable("slr_tf")
+class EfficientNet(Block):
+    """Images [batch, height, width, 3] to logits, and to the auxiliary logits of the hypercolumn.
+
+    The hypercolumn reads the last stage at each resolution: five in B0.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        dropout: float = 0.1,
+        depthwise: Literal["native", "manual"] = "native",
+        stages: tuple[tuple[int, int, int, int, int], ...] = B0,
+        stem_filters: int = 32,
+        head_filters: int = 1280,
+        hypercolumn_filters: int = 256,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.stem = ConvNorm(keras.layers.Conv2D(stem_filters, 3, 2, use_bias=False, name="conv"), name="stem")
+        self.blocks = []
+        self.taps = []
+        channels = stem_filters
+        for number, stage in enumerate(map(Stage._make, stages)):
+            if stage.stride > 1 and self.blocks:
+                self.taps.append(len(self.blocks) - 1)
+            for repeat in range(stage.repeats):
+                layout = stage._replace(stride=1) if repeat else stage
+                self.blocks.append(InvertedResidual(channels, layout, depthwise, name=f"block_{number}_{repeat}"))
+                channels = stage.filters
+        self.taps.append(len(self.blocks) - 1)
+        self.head = ConvNorm(Pointwise(head_filters, name="conv"), name="head")
+        self.dropout = keras.layers.Dropout(dropout)
+        self.classifier = keras.layers.Dense(num_classes, name="classifier")
+        tapped = sum(self.blocks[tap].filters for tap in self.taps)
+        self.hypercolumn = Hypercolumn(tapped, hypercolumn_filters, num_classes, dropout, name="hypercolumn")
+
+    def features(self, images: tf.Tensor) -> list[tf.Tensor]:
+        """The output of every block."""
+        outputs = [self.stem(images)]
+        for block in self.blocks:
+            outputs.append(block(outputs[-1]))
+        return outputs[1:]
+
+    def call(self, images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        outputs = self.features(images)
+        logits = self.classifier(self.dropout(ops.mean(self.head(outputs[-1]), (1, 2))))
+        return logits, self.hypercolumn([outputs[tap] for tap in self.taps])
+
+
+class ConvNorm(Block):
+    """A convolution, BatchNorm and an activation."""
+
+    def __init__(self, conv: keras.layers.Layer, activation: str | None = "silu", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.conv = conv
+        self.norm = _batch_norm()
+        self.activation = keras.activations.get(activation)
+
+    def call(self, images: tf.Tensor) -> tf.Tensor:
+        if self.conv.padding == "valid" and (margin := self.conv.kernel_size[0] // 2):
+            # Evenly, as PyTorch does. With a stride, "same" pads the far side more and would shift ImageNet's filters.
+            images = tf.pad(images, [[0, 0], [margin, margin], [margin, margin], [0, 0]])
+        return self.activation(self.norm(self.conv(images)))
+
+
+class InvertedResidual(Block):
+    def __init__(self, channels: int, stage: Stage, depthwise: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        wide = channels * stage.expansion
+        padding = "same" if stage.stride == 1 else "valid"
+        spatial = DEPTHWISE_LAYERS[depthwise](stage.kernel_size, stage.stride, padding, use_bias=False, name="conv")
+        self.filters = stage.filters
+        self.is_residual = stage.stride == 1 and channels == stage.filters
+        self.expand = ConvNorm(Pointwise(wide, name="conv"), name="expand") if stage.expansion > 1 else None
+        self.spatial = ConvNorm(spatial, name="spatial")
+        self.gate = SqueezeExcite(wide, max(channels // 4, 1), name="gate")
+        self.project = ConvNorm(Pointwise(stage.filters, name="conv"), None, name="project")
+
+    def call(self, images: tf.Tensor) -> tf.Tensor:
+        outputs = self.project(self.gate(self.spatial(self.expand(images) if self.expand else images)))
+        return images + outputs if self.is_residual else outputs
+
+
+class Hypercolumn(Block):
+    """Classifies from feature maps of several depths at once, which gives early blocks a short path to the loss."""
+
+    SIZE = (16, 8)
+
+    def __init__(self, channels: int, filters: int, num_classes: int, dropout: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.norm = _batch_norm()
+        self.gate = SqueezeExcite(channels, max(channels // 16, 1), name="gate")
+        self.conv = keras.layers.Conv2D(filters, 3, padding="same", activation="silu", name="conv")
+        self.dropout = keras.layers.Dropout(dropout)
+        self.classifier = keras.layers.Dense(num_classes, name="classifier")
+
+    def call(self, maps: list[tf.Tensor]) -> tf.Tensor:
+        column = ops.concatenate([ops.cast(tf.image.resize(each, self.SIZE), each.dtype) for each in maps], -1)
+        return self.classifier(self.dropout(ops.mean(self.conv(self.gate(self.norm(column))), (1, 2))))
+
+
+def _batch_norm() -> BatchNormalization:
+    return BatchNormalization(momentum=0.9, epsilon=1e-5, name="norm")

@@ -1,0 +1,90 @@
+"""The transformer that BERT and DeBERTa share. They differ in how they know positions."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from slr_tf.models.attention import SelfAttention
+from slr_tf.models.depthwise import TimeConv
+from slr_tf.models.layers import Block, Dense
+from slr_tf.models.padding import Padding
+
+
+class Encoder(Block):
+    """Features [batch, time, width] to logits, read from a class token after post-LayerNorm layers."""
+
+    def __init__(
+        self,
+        attention: type[SelfAttention],
+        num_classes: int,
+        num_layers: int,
+        hidden_dim: int,
+        intermediate_dim: int,
+        num_heads: int,
+        dropout: float,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.embed = Dense(hidden_dim, name="embed")
+        self.embed_norm = _layer_norm("embed_norm")
+        self.dropout = keras.layers.Dropout(dropout)
+        self.encoder_layers = [
+            EncoderLayer(
+                attention(hidden_dim, num_heads, dropout, name="attention"),
+                intermediate_dim,
+                dropout,
+                convolve=number > 0,
+                name=f"layer_{number}",
+            )
+            for number in range(num_layers)
+        ]
+        self.classifier = keras.layers.Dense(num_classes, name="classifier")
+
+    def build(self, input_shape: Any) -> None:
+        self.class_token = self.add_embedding("class_token", 1)
+
+    def add_embedding(self, name: str, rows: int) -> keras.Variable:
+        return self.add_weight((1, rows, self.embed.units), keras.initializers.TruncatedNormal(stddev=0.02), name=name)
+
+    def locate(self, tokens: tf.Tensor) -> tuple[tf.Tensor, Any]:
+        """The tokens with whatever is added to them for position, and the `positions` that attention is given."""
+        raise NotImplementedError
+
+    def call(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+        padding = Padding(mask)
+        first = tf.tile(self.class_token, [ops.shape(features)[0], 1, 1])
+        tokens, positions = self.locate(tf.concat([first, padding.unpack(self.embed(padding.pack(features)))], 1))
+        padding = Padding(None if mask is None else tf.pad(mask, [[0, 0], [1, 0]], constant_values=True))
+        tokens = self.dropout(self.embed_norm(padding.pack(tokens)))
+        for layer in self.encoder_layers:
+            tokens = layer(tokens, padding=padding, positions=positions, first_only=layer is self.encoder_layers[-1])
+        return self.classifier(self.dropout(tf.squeeze(tokens, 1)))
+
+
+class EncoderLayer(Block):
+    def __init__(
+        self, attention: SelfAttention, intermediate_dim: int, dropout: float, convolve: bool, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.conv = TimeConv(3, name="conv") if convolve else None
+        self.attention = attention
+        self.attention_norm = _layer_norm("attention_norm")
+        self.widen = Dense(intermediate_dim, activation="silu", name="widen")
+        self.narrow = Dense(attention.merge.units, name="narrow")
+        self.output_norm = _layer_norm("output_norm")
+        self.dropout = keras.layers.Dropout(dropout)
+
+    def call(self, tokens: tf.Tensor, padding: Padding, positions: Any, first_only: bool) -> tf.Tensor:
+        """Packed tokens to the same, or with `first_only` to the class token alone: [batch, 1, hidden_dim]."""
+        if self.conv:
+            tokens += padding.pack(self.conv(padding.unpack(tokens)))
+        askers = padding.unpack(tokens)[:, :1] if first_only else None
+        attended = self.attention(tokens, padding=padding, positions=positions, askers=askers)
+        tokens = self.attention_norm((askers if first_only else tokens) + self.dropout(attended))
+        return self.output_norm(tokens + self.dropout(self.narrow(self.widen(tokens))))
+
+
+def _layer_norm(name: str) -> keras.layers.LayerNormalization:
+    return keras.layers.LayerNormalization(epsilon=1e-5, name=name)
