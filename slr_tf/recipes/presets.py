@@ -1,0 +1,48 @@
+"""Finding a recipe by name or in a file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.files import PathLike
+from slr_tf.recipes import published
+from slr_tf.recipes.recipe import Recipe
+from slr_tf.tasks import Task
+
+FORMAT_VERSION = 1
+RECIPES = {
+    recipe.name: recipe for recipe in (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
+}
+_DEFAULTS = {"signs": "efficientnet", "phrases": "conformer"}
+
+
+class RecipeFile(BaseModel, frozen=True, extra="forbid"):
+    """A named recipe, and the settings in which this one differs from it."""
+
+    format_version: int = FORMAT_VERSION
+    recipe: str
+    settings: dict[str, Any] = {}
+
+
+def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
+    """A built-in recipe, or the one in a JSON file, with some settings changed."""
+    if name in RECIPES:
+        return RECIPES[str(name)].replace(**settings)
+    if not Path(name).is_file():
+        raise InputError(f"{name}: neither a recipe file nor one of {', '.join(RECIPES)}")
+    with blaming(name, ValueError, AttributeError):
+        content = json.loads(Path(name).read_bytes())
+        check_format_version(content.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
+        stored = RecipeFile.model_validate(content)
+        if stored.recipe not in RECIPES:
+            raise InputError(f"its recipe {stored.recipe!r} is not one of {', '.join(RECIPES)}")
+        recipe = RECIPES[stored.recipe].replace(**stored.settings)
+    return recipe.replace(**settings)
+
+
+def default_recipe(task: Task) -> str:
+    """The name of the most accurate recipe for a task."""
+    return _DEFAULTS[task.name]

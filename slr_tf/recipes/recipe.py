@@ -1,0 +1,138 @@
+"""From settings to a compiled model and its datasets."""
+
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from pydantic.dataclasses import dataclass
+
+from slr_tf.errors import InputError, blaming
+from slr_tf.models import EfficientNet, LandmarkModel
+from slr_tf.models.imagenet import download_weights, load_imagenet
+from slr_tf.models.landmark_model import dtype_policy
+from slr_tf.recipes.settings import Settings
+from slr_tf.records import Records
+from slr_tf.tasks import Signs
+from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
+from slr_tf.training.devices import DeviceSettings
+from slr_tf.training.distillation import Teacher, copy_weights
+from slr_tf.training.objectives import objective_for
+from slr_tf.training.optimizers import OPTIMIZERS
+from slr_tf.training.pipeline import Pipeline, batching
+from slr_tf.training.run import Run
+from slr_tf.training.schedules import SCHEDULES
+
+
+class Phase(NamedTuple):
+    """Some epochs over the same clips."""
+
+    epochs: range
+    rows: pd.DataFrame
+    steps_per_epoch: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Settings):
+    def build_model(self, records: Records) -> LandmarkModel:
+        """A compiled model, whose learning rate follows a schedule over `epochs` of the records' train split.
+
+        It seeds Keras's random numbers with `seed`. Under a `tf.distribute` strategy, call it in the scope.
+        """
+        self.check(records)
+        device = DeviceSettings.choose(self.xla, self.precision)
+        keras.utils.set_random_seed(self.seed)
+        with dtype_policy(device.precision), blaming(f"the network of {self.name}", ValueError):
+            model = LandmarkModel(
+                self.network(records.task.num_classes, **self.network_options),
+                self.preprocessor(),
+                records.task,
+                self.auxiliary_weight,
+                self.distillation_weight,
+                self.distillation_temperature,
+                name=self.name,
+            )
+        if self.init:
+            if not copy_weights(Run(self.init).model, model):
+                raise InputError(f"{self.init}: none of its weights fit the network of {self.name}")
+        elif self.pretrained:
+            if not isinstance(model.network, EfficientNet):
+                raise InputError(f"{self.name} has no pretrained weights; set pretrained=false")
+            load_imagenet(model.network, download_weights())
+
+        steps = sum(len(phase.epochs) * phase.steps_per_epoch for phase in self.phases(records))
+        rate = SCHEDULES[self.schedule](self.learning_rate, steps)
+        objective = objective_for(records.task)
+        model.compile(
+            OPTIMIZERS[self.optimizer](rate, weight_decay=self.weight_decay, global_clipnorm=self.clip_norm),
+            objective.loss(self.label_smoothing, device.xla),
+            metrics=objective.metrics(device.xla),
+            jit_compile=device.jit_compile,
+        )
+        return model
+
+    def dataset(self, records: Records, split: str, *, supplemental: bool = True) -> tf.data.Dataset:
+        """One pass over a split, for `fit`, `evaluate` or `predict`.
+
+        "train" is shuffled and augmented anew on each pass. Other splits come in the order of `records.select`.
+        """
+        if split != "train":
+            return self.pipeline(records, training=False).evaluation(records.select(split))
+        seeds = tf.data.Dataset.random(self.seed, rerandomize_each_iteration=True).take(1)
+        return self.pipeline(records).training(_training_rows(records, supplemental), seeds)
+
+    def pipeline(self, records: Records, training: bool = True) -> Pipeline:
+        self.check(records)
+        augment = self.augment and training
+        return Pipeline(
+            records,
+            self.preprocessor(),
+            self.batch_size,
+            self.augmentations if augment else (),
+            self.feature_augmentations if augment else (),
+            Teacher(self.teachers, records.task, self.distillation_temperature) if self.teachers and training else None,
+            self._class_weights(records) if training else None,
+            self.batch_by_length,
+            DeviceSettings.choose(self.xla, self.precision).xla,
+        )
+
+    def phases(self, records: Records) -> list[Phase]:
+        """The epochs with supplemental clips, if there are any, and then those without."""
+        switch = round(self.epochs * self.supplemental_share) if records.select("train").supplemental.any() else 0
+        replicas = tf.distribute.get_strategy().num_replicas_in_sync
+        spans = (
+            (range(switch), _training_rows(records, True)),
+            (range(switch, self.epochs), _training_rows(records, False)),
+        )
+        return [
+            Phase(epochs, rows, batching(len(rows), self.batch_size, replicas)[0]) for epochs, rows in spans if epochs
+        ]
+
+    def check(self, records: Records) -> None:
+        if records.task.name != self.task:
+            raise InputError(
+                f"{records.path}: these records hold {records.task.name}, and {self.name} is for {self.task}"
+            )
+        if self.task != Signs.name and (self.teachers or self.class_weights_from or self.similar_signs):
+            raise InputError("teachers and class weights are for isolated signs")
+
+    def _class_weights(self, records: Records) -> np.ndarray | None:
+        if not (self.class_weights_from or self.similar_signs):
+            return None
+        confusion = np.eye(records.task.num_classes, dtype=int)
+        if self.class_weights_from:
+            run = Run(self.class_weights_from)
+            if run.model.task != records.task:
+                raise InputError(f"{run.path}: class weights must come from a run with the labels of the records")
+            confusion = validation_confusion(run)
+        groups = read_groups(self.similar_signs, records.task) if self.similar_signs else []
+        return class_weights(confusion, groups, self.poor_power, self.similar_power)
+
+
+def _training_rows(records: Records, supplemental: bool) -> pd.DataFrame:
+    rows = records.select("train")
+    rows = rows[rows.label.map(records.task.encode).notna() & (supplemental | ~rows.supplemental)]
+    if rows.empty:
+        raise InputError(f"{records.path}: no clip of the train split has a label that the map can express")
+    return rows

@@ -1,0 +1,122 @@
+"""Training into a run folder."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import tensorflow as tf
+
+from slr_tf.errors import InputError, blaming
+from slr_tf.files import STAGING_PREFIX, PathLike
+from slr_tf.models import LandmarkModel
+from slr_tf.recipes.fitting import fit_recipe
+from slr_tf.recipes.recipe import Recipe
+from slr_tf.records import Division, Records
+from slr_tf.training.checkpoint import Checkpoint
+from slr_tf.training.devices import is_chief, make_strategy
+from slr_tf.training.evidence import Evidence
+from slr_tf.training.monitor import Monitor
+from slr_tf.training.progress import TensorBoardLog
+from slr_tf.training.run import CHECKPOINT, CLIPS, HISTORY, INFO, MODEL, Run, RunInfo, write_history
+
+logger = logging.getLogger(__name__)
+
+
+def train_run(
+    records: Records,
+    out: PathLike,
+    recipe: Recipe,
+    *,
+    train_on: Sequence[str] = ("train",),
+    fold: int | None = None,
+    overwrite: bool = False,
+    tensorboard: bool = False,
+    strategy: tf.distribute.Strategy | None = None,
+) -> Run | None:
+    """Train into the folder `out`, going on from its checkpoint if the same run was interrupted there.
+
+    Of several workers, only the chief writes; the others return None.
+    """
+    strategy, folder = strategy or make_strategy(), Path(out)
+    recipe.check(records)
+    with blaming("the splits to train on", ValueError):
+        division = Division.model_validate(
+            {"train_on": train_on, "fold": fold, "folds": recipe.folds, "fold_by": recipe.fold_by}
+        )
+    records = records.divided(division)
+    identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels}
+    checkpoint = Checkpoint(folder / CHECKPOINT, identity | recipe.values() | division.model_dump())
+    resumes = _check_folder(folder, checkpoint, overwrite)
+    inherited = _inherited_clips(recipe, records)
+
+    listeners: list[Callable[[Monitor], None]] = []
+    if is_chief(strategy):
+        with blaming(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            for leftover in folder.glob(f"{STAGING_PREFIX}*"):
+                shutil.rmtree(leftover)
+        listeners.append(checkpoint.save)
+        if not (folder / INFO).exists():
+            listeners.append(lambda monitor: write_history(folder, monitor.history))
+        if tensorboard:
+            listeners.append(TensorBoardLog(folder / "tensorboard"))
+    monitor = fit_recipe(recipe, records, strategy, listeners, checkpoint if resumes else None)
+
+    stopped = f"the loss was not finite in epoch {len(monitor.history) + 1}; try a lower learning_rate"
+    if not monitor.history:
+        raise InputError(stopped)
+    model: LandmarkModel = monitor.model
+    model.set_weights(monitor.kept_weights)
+    metrics, logits = monitor.validator() if monitor.validator else ({}, [])
+    run = None
+    if is_chief(strategy):
+        info = RunInfo(
+            recipe=recipe.name,
+            settings=recipe.values(),
+            records=records.manifest.digest,
+            division=division,
+            kept_epoch=monitor.kept_epoch,
+            diverged=monitor.diverged,
+            validation=metrics,
+            validation_split=records.describe("val") if metrics else "",
+        )
+        evidence = Evidence.gather(records, model.preprocessor.points, logits, inherited)
+        run = Run.write(folder, info, model.clone(), evidence, monitor.history)
+    if monitor.diverged:
+        raise InputError(f"{stopped}. {folder} holds the weights of epoch {monitor.kept_epoch}")
+    return run
+
+
+def _check_folder(folder: Path, checkpoint: Checkpoint, overwrite: bool) -> bool:
+    """Whether to go on from the checkpoint. Raises if training would destroy something unasked."""
+    if (folder / INFO).exists():
+        Run(folder)
+        if not overwrite:
+            raise InputError(f"{folder}: it holds a finished run; choose another folder, or pass --overwrite")
+    if checkpoint.path.exists():
+        differences = checkpoint.differences()
+        if differences and not overwrite:
+            raise InputError(
+                f"{folder}: it holds an unfinished run that differs in {', '.join(differences[:4])}; "
+                "repeat that run's command, or pass --overwrite"
+            )
+        return not differences
+    if not (folder / INFO).exists() and (
+        foreign := [name for name in (MODEL, CLIPS, HISTORY) if (folder / name).exists()]
+    ):
+        raise InputError(f"{folder}: its {foreign[0]} was not written by slr_tf; choose another folder")
+    return False
+
+
+def _inherited_clips(recipe: Recipe, records: Records) -> frozenset[int]:
+    """The clips that the run's teachers and its starting weights have trained on."""
+    sources = [*recipe.teachers, *filter(None, [recipe.init])]
+    seen = frozenset[int]().union(*(Run(source).evidence.seen for source in sources))
+    if leaked := records.clips.fingerprint[records.clips.split == "val"].isin(seen).sum():
+        logger.warning(
+            "%d validation clips were trained on by %s, so validation will flatter this run.",
+            leaked,
+            " or ".join(sources),
+        )
+    return seen

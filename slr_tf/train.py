@@ -1,0 +1,63 @@
+"""Train a model. The same command goes on from the last epoch after an interruption."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from slr_tf.command import Parser, add_recipe_arguments, execute
+from slr_tf.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("train", __doc__)
+    parser.add_argument("records", metavar="RECORDS")
+    parser.add_argument("--out", metavar="RUN", help="the run's folder")
+    add_recipe_arguments(parser)
+    parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
+    parser.add_argument("--init", metavar="RUN", help="start from those weights of another run that fit")
+    parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
+    parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker", "tpu"], default="auto")
+    parser.add_argument("--tensorboard", action="store_true", help="also log to RUN/tensorboard")
+    parser.add_argument("--overwrite", action="store_true", help="replace the run that is in the folder")
+    parser.add_argument("--show-settings", action="store_true", help="print the recipe's settings and do not train")
+    return execute(parser, _train, argv)
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    if not (arguments.out or arguments.show_settings):
+        raise InputError("name the run's folder with --out")
+    from slr_tf.recipes import default_recipe, get_recipe, train_run
+    from slr_tf.records import Records
+    from slr_tf.training.devices import make_strategy
+
+    records = Records(arguments.records)
+    flags = {"init": arguments.init, "teachers": arguments.teacher}
+    settings = dict(arguments.set) | {name: value for name, value in flags.items() if value}
+    recipe = get_recipe(arguments.recipe or default_recipe(records.task), **settings)
+    if arguments.show_settings:
+        for name, value in recipe.values().items():
+            print(f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}")
+        return
+    run = train_run(
+        records,
+        arguments.out,
+        recipe,
+        train_on=arguments.train_on.split(","),
+        fold=arguments.fold,
+        overwrite=arguments.overwrite,
+        tensorboard=arguments.tensorboard,
+        strategy=make_strategy(arguments.strategy),
+    )
+    if run:
+        info, metric = run.info, records.task.metric
+        outcome = (
+            f"val {metric} {info.validation[metric]:.4f} ({info.validation_split})"
+            if info.validation
+            else "no validation"
+        )
+        print(f"{run.path}: {info.recipe}, epoch {info.kept_epoch} kept, {outcome}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

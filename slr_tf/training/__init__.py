@@ -1,0 +1,18 @@
+"""Optimizers, schedules, losses, distillation, and the run folder."""
+
+from slr_tf.training.ctc import CtcLoss, PhraseScore
+from slr_tf.training.optimizers import Lookahead, Ranger, RectifiedAdam
+from slr_tf.training.run import Run
+from slr_tf.training.schedules import flat_then_cosine, one_cycle, warmup_then_cosine
+
+__all__ = [
+    "CtcLoss",
+    "Lookahead",
+    "PhraseScore",
+    "Ranger",
+    "RectifiedAdam",
+    "Run",
+    "flat_then_cosine",
+    "one_cycle",
+    "warmup_then_cosine",
+]

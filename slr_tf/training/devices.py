@@ -1,0 +1,67 @@
+"""Which devices train, and the settings that suit them."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+import tensorflow as tf
+
+from slr_tf.errors import InputError, blaming
+
+StrategyName = Literal["auto", "single", "mirrored", "multi_worker", "tpu"]
+PrecisionName = Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"]
+
+
+def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
+    """ "auto" joins the cluster in TF_CONFIG, or else the TPU in TPU_NAME, or else mirrors several GPUs.
+
+    TensorFlow can only join a cluster before it has run anything.
+    """
+    if name == "auto":
+        if tf.distribute.has_strategy():
+            return tf.distribute.get_strategy()
+        if os.environ.get("TF_CONFIG"):
+            name = "multi_worker"
+        elif os.environ.get("TPU_NAME"):
+            name = "tpu"
+        else:
+            name = "mirrored" if len(tf.config.list_logical_devices("GPU")) > 1 else "single"
+    with blaming(f"the {name} strategy", ValueError, ImportError, tf.errors.OpError):
+        if name == "multi_worker":
+            if not os.environ.get("TF_CONFIG"):
+                raise InputError("set TF_CONFIG to describe the cluster")
+            return tf.distribute.MultiWorkerMirroredStrategy()
+        if name == "tpu":
+            return tf.distribute.TPUStrategy(tf.distribute.cluster_resolver.TPUClusterResolver.connect())
+        if name == "mirrored":
+            devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+            return tf.distribute.MirroredStrategy([device.name for device in devices])
+    return tf.distribute.get_strategy()
+
+
+def is_chief(strategy: tf.distribute.Strategy) -> bool:
+    return (
+        bool(strategy.extended.should_checkpoint)
+        if strategy.cluster_resolver and strategy.cluster_resolver.task_type
+        else True
+    )
+
+
+@dataclass(frozen=True)
+class DeviceSettings:
+    jit_compile: bool
+    xla: bool  # also true on a TPU, which compiles by itself
+    precision: str
+
+    @classmethod
+    def choose(cls, xla: bool | Literal["auto"], precision: PrecisionName) -> "DeviceSettings":
+        """For the current strategy. XLA and half precision speed up a GPU or TPU, and slow down a CPU."""
+        if isinstance(tf.distribute.get_strategy(), tf.distribute.TPUStrategy):
+            return cls(False, True, "mixed_bfloat16" if precision == "auto" else precision)
+        on_gpu = bool(tf.config.list_logical_devices("GPU"))
+        if xla is True and tf.distribute.has_strategy():
+            raise InputError("Keras cannot compile a step that spans devices with XLA; set xla=false")
+        jit_compile = on_gpu and not tf.distribute.has_strategy() if xla == "auto" else xla
+        if precision == "auto":
+            precision = "mixed_float16" if on_gpu else "float32"
+        return cls(jit_compile, jit_compile, precision)

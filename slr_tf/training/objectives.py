@@ -1,0 +1,68 @@
+"""Everything in which the two tasks differ inside TensorFlow: targets, loss, metrics and exported outputs."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import keras
+import tensorflow as tf
+
+from slr_tf.tasks import Phrases, Signs, Task
+from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    task: Task
+
+    @abstractmethod
+    def targets(self, labels: tf.Tensor) -> tf.Tensor:
+        """What the loss takes, from a batch's labels."""
+
+    @abstractmethod
+    def loss(self, label_smoothing: float, xla: bool) -> keras.losses.Loss: ...
+
+    @abstractmethod
+    def metrics(self, xla: bool) -> list[keras.metrics.Metric]: ...
+
+    @abstractmethod
+    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
+        """An exported model's named outputs, from the logits [1, ...] of a clip of `frames` frames."""
+
+
+class SignObjective(Objective):
+    def targets(self, labels: tf.Tensor) -> tf.Tensor:
+        return tf.one_hot(labels[:, 0], self.task.num_classes)
+
+    def loss(self, label_smoothing: float, xla: bool) -> keras.losses.Loss:
+        return keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=label_smoothing)
+
+    def metrics(self, xla: bool) -> list[keras.metrics.Metric]:
+        return [keras.metrics.CategoricalAccuracy(self.task.metric)]
+
+    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"outputs": tf.reshape(logits, [self.task.num_classes])}
+
+
+class PhraseObjective(Objective):
+    def targets(self, labels: tf.Tensor) -> tf.Tensor:
+        return labels
+
+    def loss(self, label_smoothing: float, xla: bool) -> keras.losses.Loss:
+        return CtcLoss(dense=xla)
+
+    def metrics(self, xla: bool) -> list[keras.metrics.Metric]:
+        # XLA has no edit distance. `train` scores the validation clips outside the step either way.
+        return [] if xla else [PhraseScore(len(self.task.labels))]
+
+    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
+        best, is_spelled = greedy_path(logits, len(self.task.labels))
+        characters = tf.boolean_mask(best[0], is_spelled[0] & (frames > 0))
+        return {"outputs": tf.one_hot(characters, len(self.task.labels)), "logits": tf.squeeze(logits, 0)}
+
+
+def objective_for(task: Task) -> Objective:
+    objectives: dict[str, type[SignObjective] | type[PhraseObjective]] = {
+        Signs.name: SignObjective,
+        Phrases.name: PhraseObjective,
+    }
+    return objectives[task.name](task)

@@ -1,0 +1,83 @@
+"""The folder that training leaves: everything needed to export, compare and teach from a model."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.files import PathLike, staged, write_text
+from slr_tf.models import LandmarkModel, load_model
+from slr_tf.records import Division
+from slr_tf.training.evidence import Evidence
+
+FORMAT_VERSION = 1
+INFO, MODEL, CLIPS, HISTORY, CHECKPOINT = "run.json", "model.keras", "clips.npz", "history.csv", "checkpoint.npz"
+
+
+class RunInfo(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    recipe: str
+    settings: dict[str, Any]
+    records: str  # their digest
+    division: Division
+    kept_epoch: int
+    diverged: bool
+    validation: dict[str, float]
+    validation_split: str
+
+
+class Run:
+    """A finished run. Its model and evidence are read when first used."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        if not (self.path / INFO).exists():
+            unfinished = (self.path / CHECKPOINT).exists()
+            raise InputError(
+                f"{path}: "
+                + ("unfinished; repeat its train command to go on" if unfinished else f"not a run: it has no {INFO}")
+            )
+        with blaming(self.path / INFO, ValueError, AttributeError):
+            content = json.loads((self.path / INFO).read_bytes())
+            check_format_version(content.get("format_version"), FORMAT_VERSION)
+            self.info = RunInfo.model_validate(content)
+
+    @cached_property
+    def model(self) -> LandmarkModel:
+        return load_model(self.path / MODEL)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.load(self.path / CLIPS)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        return pd.read_csv(self.path / HISTORY)
+
+    @classmethod
+    def write(
+        cls, path: Path, info: RunInfo, model: LandmarkModel, evidence: Evidence, history: list[dict[str, float]]
+    ) -> "Run":
+        """An earlier run at `path` stays whole until every new file has been written."""
+        with blaming(path):
+            with (
+                staged(path / INFO) as info_draft,
+                staged(path / MODEL) as model_draft,
+                staged(path / CLIPS) as clips_draft,
+            ):
+                model.save(model_draft)
+                evidence.save(clips_draft)
+                info_draft.write_text(info.model_dump_json(indent=1), encoding="utf-8")
+                write_history(path, history)
+                # The new one moves in last, so that a mixture of two runs never passes for one.
+                (path / INFO).unlink(missing_ok=True)
+            (path / CHECKPOINT).unlink(missing_ok=True)
+        return cls(path)
+
+
+def write_history(folder: Path, history: list[dict[str, float]]) -> None:
+    write_text(folder / HISTORY, pd.DataFrame(history).to_csv(index=False))
