@@ -60,6 +60,10 @@ def add_recipe_arguments(parser: Parser) -> None:
     )
 
 
+def add_beam_argument(parser: Parser) -> None:
+    parser.add_argument("--beam-width", type=int, default=1, metavar="N", help="for fingerspelling; 1 is greedy")
+
+
 def _setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from slr_tf.models.layers import Block, Dense
+from slr_tf.models.layers import Block, Dense, reshape
 from slr_tf.models.padding import NO_PADDING, Padding
 
 _HIDDEN = -1e4  # as good as minus infinity, and finite in float16
@@ -44,7 +44,7 @@ class SelfAttention(Block):
         if padding.valid is not None:
             scores += ops.cast(~padding.valid, scores.dtype)[:, None, None] * _HIDDEN
         mixed = tf.transpose(self.dropout(tf.nn.softmax(scores)) @ value, [0, 2, 1, 3])
-        merged = tf.reshape(mixed, [ops.shape(query)[0], -1, self.merge.units])
+        merged = reshape(mixed, ops.shape(query))
         return self.merge(padding.pack(merged) if askers is None else merged)
 
     def score(self, query: tf.Tensor, key: tf.Tensor, positions: Any) -> tf.Tensor:
@@ -52,6 +52,5 @@ class SelfAttention(Block):
         return tf.matmul(query * self.scale, key, transpose_b=True)
 
     def split_heads(self, sequence: tf.Tensor) -> tf.Tensor:
-        # One -1 and constants otherwise, so that an exported graph computes no shapes.
-        heads = tf.reshape(sequence, [ops.shape(sequence)[0], -1, self.num_heads, self.head_dim])
+        heads = reshape(sequence, [*ops.shape(sequence)[:2], self.num_heads, self.head_dim])
         return tf.transpose(heads, [0, 2, 1, 3])

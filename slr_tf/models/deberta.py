@@ -8,6 +8,7 @@ from keras import ops
 
 from slr_tf.models.attention import SelfAttention
 from slr_tf.models.encoder import Encoder
+from slr_tf.models.layers import LayerNormalization
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -29,7 +30,7 @@ class Deberta(Encoder):
             DisentangledAttention, num_classes, num_layers, hidden_dim, intermediate_dim, num_heads, dropout, **kwargs
         )
         self.max_distance = max_distance
-        self.distance_norm = keras.layers.LayerNormalization(epsilon=1e-5, name="distance_norm")
+        self.distance_norm = LayerNormalization("distance_norm")
 
     def build(self, input_shape: Any) -> None:
         super().build(input_shape)

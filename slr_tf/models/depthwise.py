@@ -6,6 +6,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from slr_tf.models.layers import reshape
+
 
 @keras.saving.register_keras_serializable("slr_tf")
 class ManualDepthwiseConv2D(keras.layers.DepthwiseConv2D):
@@ -56,4 +58,6 @@ class TimeConv(keras.layers.Layer):
         self.kernel = self.add_weight((self.kernel_size, 1, input_shape[-1], 1), "glorot_uniform", name="kernel")
 
     def call(self, sequence: tf.Tensor) -> tf.Tensor:
-        return tf.squeeze(tf.nn.depthwise_conv2d(tf.expand_dims(sequence, 2), self.kernel, [1] * 4, "SAME"), 2)
+        batch, time, width = keras.ops.shape(sequence)
+        column = tf.nn.depthwise_conv2d(reshape(sequence, [batch, time, 1, width]), self.kernel, [1] * 4, "SAME")
+        return reshape(column, [batch, time, width])

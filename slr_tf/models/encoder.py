@@ -8,7 +8,7 @@ from keras import ops
 
 from slr_tf.models.attention import SelfAttention
 from slr_tf.models.depthwise import TimeConv
-from slr_tf.models.layers import Block, Dense
+from slr_tf.models.layers import Block, Dense, LayerNormalization
 from slr_tf.models.padding import Padding
 
 
@@ -28,7 +28,7 @@ class Encoder(Block):
     ) -> None:
         super().__init__(**kwargs)
         self.embed = Dense(hidden_dim, name="embed")
-        self.embed_norm = _layer_norm("embed_norm")
+        self.embed_norm = LayerNormalization("embed_norm")
         self.dropout = keras.layers.Dropout(dropout)
         self.encoder_layers = [
             EncoderLayer(
@@ -70,21 +70,17 @@ class EncoderLayer(Block):
         super().__init__(**kwargs)
         self.conv = TimeConv(3, name="conv") if convolve else None
         self.attention = attention
-        self.attention_norm = _layer_norm("attention_norm")
+        self.attention_norm = LayerNormalization("attention_norm")
         self.widen = Dense(intermediate_dim, activation="silu", name="widen")
         self.narrow = Dense(attention.merge.units, name="narrow")
-        self.output_norm = _layer_norm("output_norm")
+        self.output_norm = LayerNormalization("output_norm")
         self.dropout = keras.layers.Dropout(dropout)
 
     def call(self, tokens: tf.Tensor, padding: Padding, positions: Any, first_only: bool) -> tf.Tensor:
         """Packed tokens to the same, or with `first_only` to the class token alone: [batch, 1, hidden_dim]."""
         if self.conv:
             tokens += padding.pack(self.conv(padding.unpack(tokens)))
-        askers = padding.unpack(tokens)[:, :1] if first_only else None
+        askers = tf.expand_dims(padding.unpack(tokens)[:, 0], 1) if first_only else None
         attended = self.attention(tokens, padding=padding, positions=positions, askers=askers)
         tokens = self.attention_norm((askers if first_only else tokens) + self.dropout(attended))
         return self.output_norm(tokens + self.dropout(self.narrow(self.widen(tokens))))
-
-
-def _layer_norm(name: str) -> keras.layers.LayerNormalization:
-    return keras.layers.LayerNormalization(epsilon=1e-5, name=name)

@@ -1,5 +1,6 @@
-"""Layers that the architectures share. Those named after Keras's compute the same, and train faster on a CPU."""
+"""Layers that the architectures share. Those named after Keras's compute the same, faster on a CPU and in TFLite."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -17,15 +18,21 @@ class Block(keras.layers.Layer):
         """Masks are passed as arguments here, never attached to tensors."""
 
 
+def reshape(tensor: tf.Tensor, shape: Sequence[int | tf.Tensor]) -> tf.Tensor:
+    """A lone size that is not known in advance is left to be inferred, so an exported graph computes no shapes."""
+    is_lone = sum(map(tf.is_tensor, shape)) == 1
+    return tf.reshape(tensor, [-1 if is_lone and tf.is_tensor(size) else size for size in shape])
+
+
 def _project(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:
     # As one matrix product. A batched one, or a convolution, has a far slower gradient.
     rows = tf.reshape(inputs, [-1, inputs.shape[-1]]) @ tf.reshape(kernel, kernel.shape[-2:])
-    return tf.reshape(rows if bias is None else tf.nn.bias_add(rows, bias), [*ops.shape(inputs)[:-1], kernel.shape[-1]])
+    return reshape(rows if bias is None else tf.nn.bias_add(rows, bias), [*ops.shape(inputs)[:-1], kernel.shape[-1]])
 
 
 class Dense(keras.layers.Dense):
-    def call(self, inputs: tf.Tensor, training: bool | None = None) -> tf.Tensor:
-        return self.activation(_project(inputs, self.kernel, self.bias)) if training else super().call(inputs)
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        return self.activation(_project(inputs, self.kernel, self.bias))
 
 
 class Pointwise(keras.layers.Conv2D):
@@ -53,6 +60,19 @@ class BatchNormalization(keras.layers.BatchNormalization):
         for moving, current in ((self.moving_mean, mean), (self.moving_variance, variance)):
             moving.assign(moving * self.momentum + current * (1 - self.momentum))
         return tf.reshape(outputs, ops.shape(inputs))
+
+
+class LayerNormalization(keras.layers.LayerNormalization):
+    """Over the last axis, in two reductions where Keras takes three."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(epsilon=1e-5, name=name)
+
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        values = tf.cast(inputs, tf.float32)
+        centred = values - tf.reduce_mean(values, -1, keepdims=True)
+        scale = tf.math.rsqrt(tf.reduce_mean(tf.square(centred), -1, keepdims=True) + self.epsilon)
+        return tf.cast(centred * scale * self.gamma + self.beta, self.compute_dtype)
 
 
 class SqueezeExcite(Block):

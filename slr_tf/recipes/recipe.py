@@ -1,5 +1,6 @@
 """From settings to a compiled model and its datasets."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import keras
@@ -13,7 +14,7 @@ from slr_tf.models import EfficientNet, LandmarkModel
 from slr_tf.models.imagenet import download_weights, load_imagenet
 from slr_tf.models.landmark_model import dtype_policy
 from slr_tf.recipes.settings import Settings
-from slr_tf.records import Records
+from slr_tf.records import Division, Records
 from slr_tf.tasks import Signs
 from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
 from slr_tf.training.devices import DeviceSettings
@@ -108,6 +109,12 @@ class Recipe(Settings):
         return [
             Phase(epochs, rows, batching(len(rows), self.batch_size, replicas)[0]) for epochs, rows in spans if epochs
         ]
+
+    def division(self, train_on: Sequence[str] = ("train",), fold: int | None = None) -> Division:
+        with blaming("the clips to train on", ValueError):
+            return Division.model_validate(
+                {"train_on": train_on, "fold": fold, "folds": self.folds, "fold_by": self.fold_by}
+            )
 
     def check(self, records: Records) -> None:
         if records.task.name != self.task:

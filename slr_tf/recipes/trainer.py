@@ -12,7 +12,7 @@ from slr_tf.files import STAGING_PREFIX, PathLike
 from slr_tf.models import LandmarkModel
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.recipe import Recipe
-from slr_tf.records import Division, Records
+from slr_tf.records import Records
 from slr_tf.training.checkpoint import Checkpoint
 from slr_tf.training.devices import is_chief, make_strategy
 from slr_tf.training.evidence import Evidence
@@ -40,10 +40,7 @@ def train_run(
     """
     strategy, folder = strategy or make_strategy(), Path(out)
     recipe.check(records)
-    with blaming("the splits to train on", ValueError):
-        division = Division.model_validate(
-            {"train_on": train_on, "fold": fold, "folds": recipe.folds, "fold_by": recipe.fold_by}
-        )
+    division = recipe.division(train_on, fold)
     records = records.divided(division)
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels}
     checkpoint = Checkpoint(folder / CHECKPOINT, identity | recipe.values() | division.model_dump())

@@ -42,7 +42,7 @@ class Source:
         if self.by_length:
             group = tf.cast(order // (_BATCHES_SORTED_TOGETHER * self.batch_size), tf.int64)
             order = tf.argsort(group * 2**32 + fields["frames"], stable=True)
-        batches = shuffled(tf.reshape(order, [-1, self.batch_size]), seed + [1, 0])
+        batches = shuffled(tf.reshape(order, [-1, self.batch_size]), seed + tf.constant([1, 0], tf.int64))
         roles = {"clips": batches}
         if self.with_donors:
             roles["donors"] = tf.gather(_next_of_same_class(tf.reduce_max(fields["label"], 1)), batches)

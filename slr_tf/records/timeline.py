@@ -65,6 +65,6 @@ class Timeline:
     def pad(self, values: tf.Tensor) -> tf.Tensor:
         """Per-frame values as [clips, longest, ...], 0 past each clip's end."""
         if self.is_single:
-            return values[None]
+            return tf.expand_dims(values, 0)
         shape = [self.count, tf.reduce_max(self.length), *values.shape[1:]]
         return tf.scatter_nd(tf.stack([self.owner, self.time], 1), values, shape)

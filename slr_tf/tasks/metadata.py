@@ -8,7 +8,7 @@ import json
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from slr_tf.errors import InputError, blaming, check_format_version
 from slr_tf.files import PathLike
@@ -44,10 +44,11 @@ class Metadata:
             with open(path, "rb") as file:
                 if not has_metadata(path):
                     raise InputError("not a .tflite model exported by slr_tf, or a truncated one")
-                content = json.loads(zipfile.ZipFile(file).open(_ENTRY).read(_MAX_BYTES))
+                with zipfile.ZipFile(file) as archive, archive.open(_ENTRY) as entry:
+                    content = json.loads(entry.read(_MAX_BYTES))
             check_format_version(content["format_version"], FORMAT_VERSION)
             return cls(TASKS[content["task"]](tuple(content["labels"])), content["temperature"], content["members"])
 
 
-def has_metadata(path: PathLike) -> bool:
+def has_metadata(path: PathLike | IO[bytes]) -> bool:
     return zipfile.is_zipfile(path) and zipfile.Path(path, _ENTRY).exists()

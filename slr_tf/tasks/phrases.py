@@ -37,6 +37,7 @@ class PhrasePrediction:
 
 class Phrases(Task):
     name = "phrases"
+    input_shape = (3 * len(MODEL_POINTS),)
     metric = "score"
 
     @property
@@ -52,7 +53,7 @@ class Phrases(Task):
         return len(truth) + sum(first == second for first, second in pairwise(truth))
 
     def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
-        return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), 3 * len(MODEL_POINTS))
+        return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), *self.input_shape)
 
     def from_logits(self, logits: Logits, temperature: float = 1.0) -> PhrasePrediction:
         return PhrasePrediction(self._spell(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)

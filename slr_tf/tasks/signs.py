@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from slr_tf.landmarks import Clip
+from slr_tf.landmarks import NUM_POINTS, Clip
 from slr_tf.tasks.task import Logits, Task, log_softmax
 
 
@@ -39,6 +39,7 @@ class SignPrediction:
 
 class Signs(Task):
     name = "signs"
+    input_shape = (NUM_POINTS, 3)
     metric = "top1"
 
     @property

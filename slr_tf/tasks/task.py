@@ -24,6 +24,7 @@ class Task(ABC):
     labels: tuple[str, ...]
 
     name: ClassVar[str]
+    input_shape: ClassVar[tuple[int, ...]]  # of one frame of `to_inputs`
     metric: ClassVar[str]  # the key of `measure` by which models are compared
 
     @cached_property

@@ -1,23 +1,21 @@
 """Several runs as one model: whether they go together, and with what weights."""
 
-import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from pydantic import BaseModel, Field, NonNegativeFloat
 
-from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.errors import InputError
 from slr_tf.files import PathLike
 from slr_tf.models import LandmarkModel
 from slr_tf.tasks import Signs
+from slr_tf.tasks.metadata import Metadata
 from slr_tf.training.ensemble_weights import MIN_CLIPS, HeldOut, fit_weights
 from slr_tf.training.evidence import Evidence
 from slr_tf.training.run import Run
 
-FORMAT_VERSION = 1
 # Odd and even, short and long: any difference in stride or padding shows at one of them.
 _PROBE_LENGTHS = (7, 400)
 
@@ -49,21 +47,13 @@ class Member:
         return self.run.evidence if self.run else Evidence(frozenset(), {}, {})
 
 
-class Weighting(BaseModel, frozen=True, allow_inf_nan=False):
+@dataclass(frozen=True)
+class Weighting:
     """The weight of each member's logits, and the temperature that turns their sum into calibrated probabilities."""
 
-    format_version: int = FORMAT_VERSION
-    recipes: list[str]
-    weights: list[NonNegativeFloat]
-    temperature: float = Field(1.0, gt=0)
+    weights: list[float]
     origin: str
-
-    @classmethod
-    def read(cls, path: PathLike) -> "Weighting":
-        with blaming(path, ValueError, AttributeError):
-            content = json.loads(Path(path).read_bytes())
-            check_format_version(content.get("format_version"), FORMAT_VERSION)
-            return cls.model_validate(content)
+    temperature: float = 1.0
 
 
 def check_compatible(members: Sequence[Member]) -> None:
@@ -80,43 +70,51 @@ def check_compatible(members: Sequence[Member]) -> None:
 
 
 def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLike | None = None) -> Weighting:
-    """The weights `given`, as numbers or a saved file; or else fitted ones; or else those of the recipes."""
+    """The weights `given`, as numbers or as an earlier export; or else fitted ones; or else those of the recipes."""
     check_compatible(members)
-    recipes, task = [member.recipe for member in members], members[0].model.task
+    task = members[0].model.task
     held_out = HeldOut.shared_by([member.evidence for member in members])
     is_enough = len(held_out.truths) >= MIN_CLIPS
-    if isinstance(given, str) or not isinstance(given, Sequence | None):
-        weighting = Weighting.read(given)
-        if weighting.recipes != recipes or len(weighting.weights) != len(recipes):
-            raise InputError(f"{given}: its weights are for {', '.join(weighting.recipes)}, not {', '.join(recipes)}")
-    elif given is None and is_enough and isinstance(task, Signs):
-        weights, temperature = fit_weights(
-            np.array(held_out.logits), [task.indices[truth] for truth in held_out.truths]
-        )
-        origin = f"fitted on {len(held_out.truths)} held-out clips"
-        weighting = Weighting(recipes=recipes, weights=weights, temperature=temperature, origin=origin)
+    if isinstance(given, str | os.PathLike):
+        weighting = _reuse(given, [member.recipe for member in members])
+    elif given is not None:
+        weighting = Weighting(_shares(given, len(members)), "given")
+    elif is_enough and isinstance(task, Signs):
+        classes = [task.indices[truth] for truth in held_out.truths]
+        weights, temperature = fit_weights(np.array(held_out.logits), classes)
+        weighting = Weighting(weights, f"fitted on {len(classes)} held-out clips", temperature)
     else:
         defaults = [member.run.info.settings["ensemble_weight"] if member.run else 1.0 for member in members]
-        shares = np.array(defaults if given is None else given, float)
-        if len(shares) != len(members) or not (np.isfinite(shares).all() and shares.min() >= 0 and shares.sum() > 0):
-            raise InputError(f"give {len(members)} weights, none negative and not all 0")
-        origin = "the recipes' own" if given is None else "given"
-        weighting = Weighting(recipes=recipes, weights=(shares / shares.sum()).tolist(), origin=origin)
+        weighting = Weighting(_shares(defaults, len(members)), "the recipes' own")
 
     # CTC models that put the same letter in different frames erase each other.
-    if is_enough and len(members) > 1 and not isinstance(task, Signs):
+    if held_out.truths and len(members) > 1 and not isinstance(task, Signs):
         together = task.score(held_out.combined(weighting.weights), held_out.truths)
-        best, name = max(
-            (task.score(logits, held_out.truths), member.name)
-            for logits, member in zip(held_out.logits, members, strict=True)
-        )
-        if together < best:
+        alone = [task.score(logits, held_out.truths) for logits in held_out.logits]
+        if together < max(alone):
+            best = members[alone.index(max(alone))].name
             raise InputError(
-                f"the ensemble validates at {together:.4f}, below {name} alone at {best:.4f}; export that run"
+                f"the ensemble validates at {together:.4f}, below {best} alone at {max(alone):.4f}; export that run"
             )
     return weighting
 
 
+def _shares(weights: Sequence[float], count: int) -> list[float]:
+    shares = np.array(weights, float)
+    if len(shares) != count or not (np.isfinite(shares).all() and shares.min() >= 0 and shares.sum() > 0):
+        raise InputError(f"give one weight for each of the {count} members, none negative and not all 0")
+    return (shares / shares.sum()).tolist()
+
+
+def _reuse(path: PathLike, recipes: list[str]) -> Weighting:
+    earlier = Metadata.read(path)
+    if (found := [member["recipe"] for member in earlier.members]) != recipes:
+        raise InputError(f"{path}: its weights are for {', '.join(found)}, not for {', '.join(recipes)}")
+    return Weighting([member["weight"] for member in earlier.members], f"from {path}", earlier.temperature)
+
+
 def _logit_shapes(model: LandmarkModel) -> list[tuple[int, ...]]:
+    if isinstance(model.task, Signs):
+        return []
     clips = (tf.ones([length, len(model.preprocessor.points), 3]) for length in _PROBE_LENGTHS)
     return [tuple(model(model.preprocessor(clip)).shape) for clip in clips]

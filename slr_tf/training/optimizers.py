@@ -147,7 +147,7 @@ class Lookahead(keras.optimizers.Optimizer):
         }
 
 
-def Ranger(
+def Ranger(  # noqa: N802  (it stands for a class)
     learning_rate: LearningRate = 0.001, sync_period: int = 5, slow_step_size: float = 0.5, **kwargs: Any
 ) -> Lookahead:
     """Lookahead over RectifiedAdam, which takes the other arguments."""

@@ -1,0 +1,42 @@
+"""Export runs as one .tflite ensemble, checked against Keras."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import slr_tf
+from slr_tf.command import Parser, execute
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("convert", __doc__)
+    parser.add_argument("runs", metavar="RUN", nargs="+")
+    parser.add_argument("--out", metavar="MODEL.tflite", required=True)
+    parser.add_argument(
+        "--precision",
+        choices=["auto", "float32", "float16", "int8"],
+        default="auto",
+        help="of the weights; auto takes int8 for each member whose answers hold",
+    )
+    parser.add_argument("--depthwise", choices=["native", "manual"], default="native")
+    weights = parser.add_mutually_exclusive_group()
+    weights.add_argument("--weights", nargs="+", type=float, metavar="W", help="default: fitted on held-out clips")
+    weights.add_argument("--weights-from", metavar="MODEL.tflite", help="reuse the weights of an earlier export")
+    parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
+    return execute(parser, _convert, argv)
+
+
+def _convert(arguments: argparse.Namespace) -> None:
+    export = slr_tf.convert(
+        arguments.runs,
+        arguments.out,
+        precision=arguments.precision,
+        depthwise=arguments.depthwise,
+        weights=arguments.weights or arguments.weights_from,
+        submission=arguments.submission,
+    )
+    print(export)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""Run the whole job on built-in synthetic data: records, training, export and prediction."""
+
+import argparse
+import logging
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import slr_tf
+from slr_tf.command import Parser, execute
+from slr_tf.errors import InputError
+
+logger = logging.getLogger("slr_tf")
+
+# Small enough for a few minutes on two cores, with nothing to download.
+_SMALL = {
+    "epochs": 12,
+    "batch_size": 16,
+    "learning_rate": 3e-3,
+    "num_layers": 2,
+    "hidden_dim": 128,
+    "intermediate_dim": 256,
+}
+_RECIPES: dict[str, dict[str, dict[str, Any]]] = {
+    "signs": {"bert": _SMALL, "deberta": _SMALL},
+    "phrases": {"speller": {"epochs": 16, "batch_size": 16, "num_layers": 3}},
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("demo", __doc__)
+    parser.add_argument("--task", choices=_RECIPES, default="signs", help="isolated signs (default), or fingerspelling")
+    parser.add_argument("--out", metavar="FOLDER", type=Path, help="keep the files, in a new or empty folder")
+    return execute(parser, _demo, argv)
+
+
+def _demo(arguments: argparse.Namespace) -> None:
+    if arguments.out and arguments.out.exists() and any(arguments.out.iterdir()):
+        raise InputError(f"{arguments.out}: it is not empty; choose another folder")
+    with tempfile.TemporaryDirectory() as temporary:
+        _run_job(arguments.task, arguments.out or Path(temporary))
+
+
+def _run_job(task: str, folder: Path) -> None:
+    from slr_tf import synthetic
+    from slr_tf.export import evaluate
+
+    logger.info("Making synthetic %s, and records of them.", task)
+    {"signs": synthetic.write_signs, "phrases": synthetic.write_phrases}[task](folder / "data")
+    records = slr_tf.write_records(folder / "data", folder / "records")
+    for name, settings in _RECIPES[task].items():
+        logger.info("Training a small %s.", name)
+        slr_tf.train_run(records, folder / name, slr_tf.get_recipe(name, **settings))
+    logger.info("Converting to TFLite.")
+    export = slr_tf.convert([folder / name for name in _RECIPES[task]], folder / "model.tflite")
+
+    example = records.select("test").head(1)
+    prediction = slr_tf.Recognizer(export.path).predict(next(records.read(example)))
+    print(f"One held-out clip of {example.label.item()!r} is recognised as {str(prediction)!r}.")
+    print(f"Held-out accuracy, on synthetic data: {evaluate(export.path, records)}")
+    print(f"File size: {export.megabytes:.2f} MB")
+    print(f"Latency: {export.milliseconds:.2f} ms per clip on one thread")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

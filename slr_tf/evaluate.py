@@ -1,0 +1,33 @@
+"""Score a .tflite model or a run on a split of some records."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from slr_tf.command import Parser, add_beam_argument, execute
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("evaluate", __doc__)
+    parser.add_argument("model", metavar="MODEL.tflite|RUN")
+    parser.add_argument("records", metavar="RECORDS")
+    parser.add_argument("--split", choices=["train", "val", "test"], help="default: test, or val if there is no test")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--predictions", metavar="FILE", help="write each clip's answer, as CSV or to a .jsonl file")
+    add_beam_argument(parser)
+    return execute(parser, _evaluate, argv)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from slr_tf.export import evaluate
+    from slr_tf.records import Records
+
+    result = evaluate(arguments.model, Records(arguments.records), arguments.split, arguments.beam_width)
+    if arguments.predictions:
+        result.write_predictions(arguments.predictions)
+    print(json.dumps(result.to_json()) if arguments.json else result)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

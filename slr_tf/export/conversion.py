@@ -1,0 +1,147 @@
+"""Runs or models to one checked .tflite file."""
+
+import io
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from slr_tf.errors import InputError, blaming
+from slr_tf.export.module import EnsembleModule, to_tflite
+from slr_tf.export.quantise import Precision, quantise
+from slr_tf.export.verification import Verdict, Verifier
+from slr_tf.files import PathLike, check_replaceable, staged
+from slr_tf.models import LandmarkModel
+from slr_tf.tasks import Task
+from slr_tf.tasks.metadata import Metadata, has_metadata
+from slr_tf.training.ensemble import Member, choose_weighting
+from slr_tf.training.run import Run
+
+ALLOWED_LOSS = 0.005
+_MAX_SUBMISSION_BYTES = 40_000_000
+_SUBMITTED_MODEL = "model.tflite"
+Plan = tuple[Precision, ...]
+
+
+@dataclass(frozen=True)
+class Export:
+    """What `convert` chose and measured. The scores are None for models that came with no clips."""
+
+    path: Path
+    members: list[dict[str, Any]]
+    weights_origin: str
+    megabytes: float
+    milliseconds: float
+    basis: str
+    score: float | None
+    keras_score: float | None
+
+    def __str__(self) -> str:
+        lines = [f"{self.path}: {self.megabytes:.2f} MB, {self.milliseconds:.2f} ms per clip on one thread"]
+        lines += [f"  {each['recipe']}: {each['precision']}, weight {each['weight']:.3f}" for each in self.members]
+        if len(self.members) > 1:
+            lines.append(f"  weights: {self.weights_origin}")
+        if self.score is not None:
+            lines.append(f"  {self.basis}: {self.score:.4f} (Keras: {self.keras_score:.4f})")
+        return "\n".join(lines)
+
+
+def convert(
+    models: Sequence[LandmarkModel | Run | PathLike],
+    out: PathLike,
+    *,
+    precision: Precision | Literal["auto"] = "auto",
+    depthwise: Literal["native", "manual"] = "native",
+    weights: Sequence[float] | PathLike | None = None,
+    submission: PathLike | None = None,
+) -> Export:
+    """Export models or runs as one ensemble. The file appears only once it has been checked against Keras.
+
+    `weights` are numbers, or an earlier export whose weights to reuse. `submission` also writes the competition's zip.
+    """
+    if precision not in ("auto", *get_args(Precision)) or depthwise not in ("native", "manual"):
+        raise InputError("precision is auto, float32, float16 or int8, and depthwise is native or manual")
+    check_replaceable(out, has_metadata)
+    if submission:
+        if Path(submission).resolve() == Path(out).resolve():
+            raise InputError(f"{out}: the model and the submission need a file each")
+        check_replaceable(submission, _is_submission)
+    members = [Member.of(model) for model in models]
+    weighting = choose_weighting(members, weights)
+    task = members[0].model.task
+    copies = [Member(member.model.clone(depthwise=depthwise), member.run) for member in members]
+    unquantised = to_tflite(EnsembleModule([member.model for member in copies], weighting.weights))
+    verifier = Verifier(members, weighting.weights)
+
+    def build(plan: Plan) -> bytes:
+        return quantise(unquantised, plan, portable=bool(submission))
+
+    judge = cache(lambda plan: verifier.check(build(plan), plan))
+    plan = (
+        _choose_plan(len(members), judge, verifier.keras_score) if precision == "auto" else (precision,) * len(members)
+    )
+    verdict = judge(plan)
+    if verdict.fault:
+        raise InputError(f"{out}: not written, because in {', '.join(sorted(set(plan)))} {verdict.fault}")
+
+    described = [_describe(*each) for each in zip(members, weighting.weights, plan, strict=True)]
+    with blaming(out), ExitStack() as stack:
+        draft = stack.enter_context(staged(out))
+        draft.write_bytes(build(plan))
+        Metadata(task, weighting.temperature, described).append_to(draft)
+        if submission:
+            _write_submission(stack.enter_context(staged(submission)), draft, task)
+    megabytes = Path(out).stat().st_size / 1e6
+    return Export(
+        Path(out),
+        described,
+        weighting.origin,
+        megabytes,
+        verdict.milliseconds,
+        verifier.basis,
+        verdict.score,
+        verifier.keras_score,
+    )
+
+
+def _choose_plan(count: int, judge: Callable[[Plan], Verdict], keras_score: float | None) -> Plan:
+    """int8 for as many members as keep the score within ALLOWED_LOSS of Keras's, and float16 for the rest."""
+
+    def holds(plan: Plan) -> bool:
+        verdict = judge(plan)
+        return not verdict.fault and (verdict.score or 0) >= (keras_score or 0) - ALLOWED_LOSS - 1e-9
+
+    plan: Plan = ("float16",) * count
+    if keras_score is not None:
+        if holds(("int8",) * count):
+            return ("int8",) * count
+        for member in range(count):
+            if holds(bolder := (*plan[:member], "int8", *plan[member + 1 :])):
+                plan = bolder
+    return plan if holds(plan) else ("float32",) * count
+
+
+def _describe(member: Member, weight: float, precision: Precision) -> dict[str, Any]:
+    # Enough for `evaluate` to tell which clips were trained on. No path or signer travels with the model.
+    training = member.run.info.model_dump(mode="json", include={"records", "division"}) if member.run else {}
+    return {"recipe": member.recipe, "weight": weight, "precision": precision, **training}
+
+
+def _write_submission(path: Path, model: Path, task: Task) -> None:
+    if (size := model.stat().st_size) > _MAX_SUBMISSION_BYTES:
+        raise InputError(
+            f"at {size / 1e6:.1f} MB it is past the competition's 40 MB; use fewer runs or a lower precision"
+        )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(model, _SUBMITTED_MODEL)
+        for name, content in task.submission_files().items():
+            archive.writestr(name, content)
+
+
+def _is_submission(path: Path) -> bool:
+    if not zipfile.is_zipfile(path) or not (model := zipfile.Path(path, _SUBMITTED_MODEL)).exists():
+        return False
+    return has_metadata(io.BytesIO(model.read_bytes()))

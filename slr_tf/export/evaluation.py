@@ -1,0 +1,85 @@
+"""Scoring an exported model or a run on a split of some records."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from slr_tf.errors import InputError
+from slr_tf.files import PathLike, check_replaceable, write_text
+from slr_tf.records import Division, Records
+from slr_tf.runtime import Recognizer
+from slr_tf.training.run import Run
+
+_COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction"]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`metrics` are fractions. `kind` says what kind of split they come from. `clips` has a row per clip."""
+
+    split: str
+    kind: str
+    metrics: dict[str, float]
+    clips: pd.DataFrame
+
+    def __str__(self) -> str:
+        figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
+        return f"{figures} on {len(self.clips)} {self.split} clips ({self.kind})"
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.metrics, "clips": len(self.clips), "split": self.split, "kind": self.kind}
+
+    def write_predictions(self, path: PathLike) -> None:
+        """As JSON Lines if the name ends in .jsonl, else as CSV with ' before whatever a spreadsheet would run."""
+        check_replaceable(path, _is_predictions_file)
+        if Path(path).suffix == ".jsonl":
+            write_text(path, "".join(json.dumps(row) + "\n" for row in self.clips.to_dict("records")))
+        else:
+            write_text(path, self.clips.replace(r"^(\s*[=+\-@])", r"'\1", regex=True).to_csv(index=False))
+
+
+def evaluate(model: PathLike, records: Records, split: str | None = None, beam_width: int = 1) -> Evaluation:
+    """Score a .tflite file or a run's folder. `split` defaults to test, or to val if there is no test.
+
+    For a model that trained on a fold of these records, train and val are those of its fold.
+    """
+    if Path(model).is_dir():
+        if beam_width != 1:
+            raise InputError(f"{model}: beam search runs on exported models; convert the run first")
+        run = Run(model)
+        task, trainings = run.model.task, [run.info.model_dump()]
+    else:
+        recognizer = Recognizer(model, beam_width=beam_width)
+        task, trainings = recognizer.task, recognizer.metadata.members
+    if task.name != records.task.name:
+        raise InputError(f"{model}: it recognises {task.name}, and {records.path} holds {records.task.name}")
+    if not set(task.labels) & set(records.labels):
+        raise InputError(f"{model}: it has no label in common with {records.path}")
+
+    divisions = {Division(**each["division"]) for each in trainings if each.get("records") == records.manifest.digest}
+    views = [records.divided(division) for division in divisions]
+    if len(views) == 1 and views[0].division.fold is not None:
+        records = views[0]
+    split = split or ("test" if records.has("test") else "val")
+    rows = records.select(split)
+    if Path(model).is_dir():
+        predictions = [task.from_logits(logits) for logits in run.model.clip_logits(records.read(rows))]
+    else:
+        predictions = [recognizer.predict(clip) for clip in records.read(rows)]
+
+    kind = "not the records that it was trained from"
+    if views:
+        kind = records.describe(split, pd.concat([view.select("train") for view in views]))
+    if unknown := rows.label.map(task.encode).isna().sum():
+        kind += f"; {unknown} clips have a label that the model cannot give"
+    table = rows.assign(truth=rows.label, prediction=list(map(str, predictions))).sort_index()
+    return Evaluation(split, kind, task.measure(predictions, rows.label.tolist()), table[_COLUMNS])
+
+
+def _is_predictions_file(path: Path) -> bool:
+    with open(path, "rb") as file:
+        first = file.readline(4096)
+    return all(name.encode() in first for name in _COLUMNS)

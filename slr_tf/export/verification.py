@@ -1,0 +1,85 @@
+"""Comparing a converted model with the Keras models that it came from."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from slr_tf.export.quantise import Precision
+from slr_tf.landmarks import FACE, HANDS, LEFT_HAND, Clip, expand
+from slr_tf.synthetic import sample_clips
+from slr_tf.tasks.task import Logits
+from slr_tf.training.ensemble import Member
+
+# The largest error in any logit, as a share of the largest logit (or of 1). Rounding stays well below these;
+# an operator that is converted wrongly does not.
+_TOLERANCE = {"float32": 2e-4, "float16": 0.03, "int8": 0.5}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    fault: str | None
+    score: float | None  # on validation clips, or else agreement with Keras on training clips; None with neither
+    milliseconds: float
+
+
+class Verifier:
+    """Runs candidates on the members' own clips, and on some that strain a graph: short, long and full of gaps."""
+
+    def __init__(self, members: Sequence[Member], weights: Sequence[float]) -> None:
+        self._task = members[0].model.task
+        stored = {key: (example, member) for member in members for key, example in member.evidence.sample.items()}
+        held_out = [key for key in stored if not any(key in member.evidence.seen for member in members)]
+        chosen = [stored[key] for key in sorted(held_out or stored)]
+        self._stored = [(example.values, member.model.preprocessor.points) for example, member in chosen]
+        self._probes = _probes(expand(*self._stored[0]) if chosen else sample_clips(1)[0])
+        by_member = [member.model.clip_logits(self._clips()) for member in members]
+        self._expected = [np.tensordot(weights, rows, 1) for rows in zip(*by_member, strict=True)]
+
+        expected = self._expected[: len(chosen)]
+        if held_out:
+            self._truths = [example.truth for example, _ in chosen]
+            self.basis = f"{self._task.metric} on {len(chosen)} validation clips"
+        else:
+            self._truths = [str(self._task.from_logits(logits)) for logits in expected]
+            self.basis = f"agreement with Keras on {len(chosen)} training clips"
+        self.keras_score = self._task.score(expected, self._truths) if chosen else None
+
+    def check(self, content: bytes, precisions: Sequence[Precision]) -> Verdict:
+        run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
+        predictions, seconds = [], []
+        for clip in self._clips():
+            start = time.perf_counter()
+            predictions.append(self._task.from_outputs(run(inputs=self._task.to_inputs(clip))))
+            seconds.append(time.perf_counter() - start)
+        errors = [_error(each.logits, expected) for each, expected in zip(predictions, self._expected, strict=True)]
+        fault = None
+        if not np.max(errors) <= max(_TOLERANCE[precision] for precision in precisions):
+            fault = f"its logits differ from Keras's by {np.max(errors):.2%} of their size"
+        elif any(str(each) != str(self._task.from_logits(each.logits)) for each in predictions):
+            fault = "its outputs do not follow from its logits"
+        count = len(self._truths)
+        score = self._task.measure(predictions[:count], self._truths)[self._task.metric] if count else None
+        return Verdict(fault, score, 1000 * float(np.median(seconds[: count or None])))
+
+    def _clips(self) -> Iterator[Clip]:
+        yield from (expand(values, points) for values, points in self._stored)
+        yield from self._probes
+
+
+def _probes(clip: Clip) -> list[Clip]:
+    def without(points: Sequence[int] | slice) -> Clip:
+        gapped = clip.copy()
+        gapped[:, points] = np.nan
+        return gapped
+
+    stretched = [clip[np.linspace(0, len(clip) - 1, frames).astype(int)] for frames in (1, 500, 2, 97)]
+    return [clip, *stretched, *map(without, (LEFT_HAND, HANDS, FACE, slice(None)))]
+
+
+def _error(found: Logits, expected: Logits) -> float:
+    if found.shape != expected.shape:
+        return np.inf
+    return float(np.abs(found - expected).max() / max(np.abs(expected).max(), 1))

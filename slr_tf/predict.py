@@ -1,0 +1,34 @@
+"""Recognise the clips in landmark files."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+import slr_tf
+from slr_tf.command import Parser, add_beam_argument, execute
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("predict", __doc__)
+    parser.add_argument("model", metavar="MODEL.tflite")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="parquet, in either competition's layout")
+    parser.add_argument("--json", action="store_true", help="print one JSON object per clip")
+    add_beam_argument(parser)
+    return execute(parser, _predict, argv)
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    recognizer = slr_tf.Recognizer(arguments.model, beam_width=arguments.beam_width)
+    for file in arguments.files:
+        for sequence_id, clip in slr_tf.read_clips(file):
+            prediction = recognizer.predict(clip)
+            source = {"file": file} if sequence_id is None else {"file": file, "sequence_id": sequence_id}
+            if arguments.json:
+                print(json.dumps(source | prediction.to_json()))
+            else:
+                print(*source.values(), prediction, sep="\t")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

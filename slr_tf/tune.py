@@ -1,0 +1,32 @@
+"""Search a recipe's settings with Optuna. The same command goes on with its study."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from slr_tf.command import Parser, add_recipe_arguments, execute
+from slr_tf.errors import needing_extra
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("tune", __doc__)
+    parser.add_argument("records", metavar="RECORDS")
+    parser.add_argument("--out", metavar="STUDY", required=True, help="a folder for the study and its recipe.json")
+    add_recipe_arguments(parser)
+    parser.add_argument("--trials", type=int, default=50, metavar="N", help="stop when the study has this many (50)")
+    return execute(parser, _tune, argv)
+
+
+def _tune(arguments: argparse.Namespace) -> None:
+    with needing_extra("tune"):
+        from slr_tf.recipes.tuning import tune
+    from slr_tf.recipes import default_recipe
+    from slr_tf.records import Records
+
+    records = Records(arguments.records)
+    recipe = arguments.recipe or default_recipe(records.task)
+    print(tune(records, arguments.out, recipe, dict(arguments.set), trials=arguments.trials, fold=arguments.fold))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
