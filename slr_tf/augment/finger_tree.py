@@ -7,9 +7,10 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
-from slr_tf.augment.parts import fill_missing, split_parts
+from slr_tf.augment.parts import split_parts
 from slr_tf.landmarks import FINGER_CHAINS, LEFT_HAND
 from slr_tf.records import Batch, Clips
+from slr_tf.records.batch import fill_missing
 
 
 def _tree_matrices() -> tuple[np.ndarray, np.ndarray, np.ndarray]:

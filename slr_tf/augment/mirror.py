@@ -1,15 +1,17 @@
 """Left for right."""
 
+import math
 from typing import Literal
 
 import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Random
-from slr_tf.augment.parts import fill_missing, frame_centre, split_parts
+from slr_tf.augment.parts import frame_centre, split_parts
 from slr_tf.errors import InputError
 from slr_tf.landmarks import MIRROR, MODEL_POINTS, NOSE, UPPER_LIP
 from slr_tf.records import Batch, Clips
+from slr_tf.records.batch import fill_missing
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Flip(ClipAugmentation):
         if clips.points != MODEL_POINTS:
             raise InputError("Flip knows the partners of the hands, pose and lips, not of the whole face")
         if self.about == "max":
-            rightmost = tf.reduce_max(fill_missing(clips.frames[..., :1], clips.frames.dtype.min), 1, keepdims=True)
+            rightmost = tf.reduce_max(fill_missing(clips.frames[..., :1], -math.inf), 1, keepdims=True)
             twice_axis = clips.per_frame(tf.math.unsorted_segment_max(rightmost, clips.owner, clips.count))
         else:
             twice_axis = 2 * fill_missing(clips.select([UPPER_LIP]), fill_missing(clips.select([NOSE]), 0.5))[..., :1]

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import tensorflow as tf
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from slr_tf.augment.augmentation import Augmentation, Positive, Random
+from slr_tf.augment.augmentation import Augmentation, Positive, Probability, Random
 from slr_tf.records import FeatureBatch
 
 
@@ -51,6 +51,36 @@ class MaskImage(Augmentation):
         rows, columns = kept(height, self.frames), tf.repeat(kept(width, self.points), channels, axis=1)
         mask = tf.reshape(rows[:, :, None] @ columns[:, None, :], [-1, height, width, channels])
         return replace(batch, features=batch.features * mask)
+
+
+@dataclass(frozen=True)
+class _RunAugmentation(Augmentation):
+    """On runs of `frames` frames of sequences [time, width]. A run starts at each frame with a chance of `rate`."""
+
+    rate: Probability = 0.02
+    frames: PositiveInt = 5
+
+    def runs(self, batch: FeatureBatch, random: Random) -> tf.Tensor:
+        """[clips, time, 1]: in each run a number from 0 to 1, and 0 elsewhere and in the padding."""
+        clips, time, _ = tf.unstack(tf.shape(batch.features))
+        starts = random.chance([clips, time, 1], self.rate) & random.chance([clips, 1, 1], self.probability)
+        runs = tf.nn.max_pool1d(tf.where(starts, random.uniform([clips, time, 1]), 0.0), self.frames, 1, "SAME")
+        return runs * tf.sequence_mask(batch.length, time, tf.float32)[..., None]
+
+
+class MaskFrames(_RunAugmentation):
+    """Zero short runs of frames, so that a letter must at times be told from its neighbours."""
+
+    def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
+        return replace(batch, features=batch.features * (1 - tf.sign(self.runs(batch, random))))
+
+
+class BlendFrames(_RunAugmentation):
+    """Blend short runs of frames with those of the next clip, and keep the targets: letters made sloppily."""
+
+    def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
+        share = self.runs(batch, random)
+        return replace(batch, features=batch.features * (1 - share) + _next(batch.features) * share)
 
 
 def _next(rows: tf.Tensor) -> tf.Tensor:

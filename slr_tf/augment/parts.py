@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from slr_tf.landmarks import MODEL_PARTS, MODEL_POINTS, PARTS
 from slr_tf.records import Clips
+from slr_tf.records.batch import fill_missing
 
 NUM_PARTS = len(PARTS)
 
@@ -14,11 +15,7 @@ def split_parts(clips: Clips) -> list[tf.Tensor]:
     return tf.split(clips.frames, [len(points) for points in layout.values()], axis=1)
 
 
-def fill_missing(values: tf.Tensor, filler: tf.Tensor | float = 0.0) -> tf.Tensor:
-    return tf.where(tf.math.is_nan(values), filler, values)
-
-
 def frame_centre(part: tf.Tensor) -> tf.Tensor:
     """The mean of the points that are present in each frame: [frames, 1, 3], 0 where none is."""
-    present = tf.reduce_sum(tf.cast(~tf.math.is_nan(part[..., :1]), part.dtype), 1, keepdims=True)
+    present = tf.reduce_sum(tf.cast(~tf.math.is_nan(part), part.dtype), 1, keepdims=True)
     return tf.math.divide_no_nan(tf.reduce_sum(fill_missing(part), 1, keepdims=True), present)

@@ -4,9 +4,10 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Random
-from slr_tf.augment.parts import NUM_PARTS, fill_missing, frame_centre, split_parts
+from slr_tf.augment.parts import NUM_PARTS, frame_centre, split_parts
 from slr_tf.errors import InputError
 from slr_tf.records import Batch, Clips
+from slr_tf.records.batch import fill_missing
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ReplaceParts(ClipAugmentation):
         is_replaced = rank <= tf.cast(random.chance([clips.count, 1], 0.5), tf.int32)
         donors = split_parts(batch.donors.resized(clips.length))
         parts = [
-            tf.where(clips.per_frame(is_replaced[:, index, None, None]), _fit(donor, own, clips), own)
+            tf.compat.v1.where(tf.gather(is_replaced[:, index], clips.owner), _fit(donor, own, clips), own)
             for index, (own, donor) in enumerate(zip(split_parts(clips), donors, strict=True))
         ]
         return clips.with_frames(tf.concat(parts, 1))

@@ -4,8 +4,8 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
-from slr_tf.augment.parts import fill_missing
 from slr_tf.records import Batch, Clips
+from slr_tf.records.batch import fill_missing
 from slr_tf.records.timeline import Timeline
 
 

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from slr_tf.features.geometry import TINY, Masked, change_since, differences, flatten, mask_missing, standardise
+from slr_tf.features.geometry import TINY, Masked, change_since, differences, flatten, mask_missing, split, standardise
 from slr_tf.features.preprocessor import Preprocessor
 from slr_tf.landmarks import FINGER_CHAINS, HANDS, INNER_LIPS, LEFT_HAND, LIPS, NOSE, OUTER_LIPS, UPPER_LIP, positions
 from slr_tf.records import Clips
@@ -41,7 +41,7 @@ class CraftedFeatures(Preprocessor):
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         clips = clips.resized(tf.minimum(clips.length, self.max_frames))
         points = standardise(_lips_and_hand(clips), clips)
-        lips, hand = _split(points, [len(LIPS), len(LEFT_HAND)])
+        lips, hand = split(points, [len(LIPS), len(LEFT_HAND)])
         motion = change_since(points, clips, 1)
         blocks = [
             flatten(points.values),
@@ -58,7 +58,7 @@ class CraftedFeatures(Preprocessor):
 def _lips_and_hand(clips: Clips) -> Masked:
     """The lips, then the hand with fewer gaps. That is the right one if they tie, mirrored into a left one."""
     points = mask_missing(clips.select((*LIPS, *HANDS, UPPER_LIP, NOSE)))
-    lips, left, right, lip, nose = _split(points, [len(LIPS), len(LEFT_HAND), len(LEFT_HAND), 1, 1])
+    lips, left, right, lip, nose = split(points, [len(LIPS), len(LEFT_HAND), len(LEFT_HAND), 1, 1])
     axis = lip.values + (1 - lip.present) * (nose.values + (1 - nose.present) * 0.5)
     mirrored = (right.values * (-1.0, 1.0, 1.0) + axis * (2.0, 0.0, 0.0)) * right.present
     lead = clips.sum(tf.reduce_sum(left.present - right.present, 1, keepdims=True))
@@ -67,10 +67,6 @@ def _lips_and_hand(clips: Clips) -> Masked:
         tf.concat([lips.values, is_left * left.values + (1 - is_left) * mirrored], 1),
         tf.concat([lips.present, is_left * left.present + (1 - is_left) * right.present], 1),
     )
-
-
-def _split(points: Masked, sizes: list[int]) -> list[Masked]:
-    return list(map(Masked, tf.split(points.values, sizes, 1), tf.split(points.present, sizes, 1)))
 
 
 def _distances(points: Masked, pairs: list[tuple[int, int]]) -> tf.Tensor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.records.batch import fill_missing
 from slr_tf.records.timeline import Timeline
 
 TINY = 1e-12
@@ -24,8 +25,12 @@ class Masked(NamedTuple):
 
 def mask_missing(points: tf.Tensor) -> Masked:
     """A point is missing if it is NaN or all zeros."""
-    values = tf.where(tf.math.is_nan(points), tf.zeros_like(points), points)
+    values = fill_missing(points)
     return Masked(values, tf.minimum(tf.reduce_sum(tf.abs(values), -1, keepdims=True) / TINY, 1.0))
+
+
+def split(points: Masked, sizes: Sequence[int]) -> list[Masked]:
+    return list(map(Masked, tf.split(points.values, sizes, 1), tf.split(points.present, sizes, 1)))
 
 
 def standardise(points: Masked, timeline: Timeline) -> Masked:

@@ -6,6 +6,7 @@ from slr_tf.models.deberta import Deberta
 from slr_tf.models.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.efficientnet import EfficientNet
 from slr_tf.models.landmark_model import LandmarkModel, load_model
+from slr_tf.models.speller import Speller
 
 __all__ = [
     "Bert",
@@ -14,6 +15,7 @@ __all__ = [
     "EfficientNet",
     "LandmarkModel",
     "ManualDepthwiseConv2D",
+    "Speller",
     "TimeConv",
     "load_model",
 ]

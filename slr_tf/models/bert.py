@@ -4,9 +4,11 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from pydantic import PositiveInt
 
 from slr_tf.models.attention import SelfAttention
 from slr_tf.models.encoder import Encoder
+from slr_tf.models.layers import DropoutRate
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -16,12 +18,12 @@ class Bert(Encoder):
     def __init__(
         self,
         num_classes: int,
-        num_layers: int = 4,
-        hidden_dim: int = 256,
-        intermediate_dim: int = 512,
-        num_heads: int = 4,
-        dropout: float = 0.1,
-        max_frames: int = 96,
+        num_layers: PositiveInt = 4,
+        hidden_dim: PositiveInt = 256,
+        intermediate_dim: PositiveInt = 512,
+        num_heads: PositiveInt = 4,
+        dropout: DropoutRate = 0.1,
+        max_frames: PositiveInt = 96,
         **kwargs: Any,
     ) -> None:
         super().__init__(

@@ -4,10 +4,11 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from pydantic import PositiveInt
 
 from slr_tf.models.attention import SelfAttention
 from slr_tf.models.conv_module import ConvModule
-from slr_tf.models.layers import BatchNormalization, Block, Dense, drop_path
+from slr_tf.models.layers import BatchNormalization, Block, Dense, DropoutRate, drop_path
 
 # Begin, end and padding, between the characters and the blank. No phrase contains them.
 _RESERVED_CLASSES = 3
@@ -23,12 +24,12 @@ class Conformer(Block):
     def __init__(
         self,
         num_classes: int,
-        num_layers: int = 16,
-        hidden_dim: int = 160,
-        intermediate_dim: int = 320,
-        num_heads: int = 4,
-        kernel_size: int = 31,
-        dropout: float = 0.2,
+        num_layers: PositiveInt = 16,
+        hidden_dim: PositiveInt = 160,
+        intermediate_dim: PositiveInt = 320,
+        num_heads: PositiveInt = 4,
+        kernel_size: PositiveInt = 31,
+        dropout: DropoutRate = 0.2,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

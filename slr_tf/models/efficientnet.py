@@ -5,9 +5,10 @@ from typing import Any, Literal, NamedTuple
 import keras
 import tensorflow as tf
 from keras import ops
+from pydantic import PositiveInt
 
 from slr_tf.models.depthwise import ManualDepthwiseConv2D
-from slr_tf.models.layers import BatchNormalization, Block, Pointwise, SqueezeExcite
+from slr_tf.models.layers import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
 
 DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
 
@@ -41,12 +42,12 @@ class EfficientNet(Block):
     def __init__(
         self,
         num_classes: int,
-        dropout: float = 0.1,
+        dropout: DropoutRate = 0.1,
         depthwise: Literal["native", "manual"] = "native",
         stages: tuple[tuple[int, int, int, int, int], ...] = B0,
-        stem_filters: int = 32,
-        head_filters: int = 1280,
-        hypercolumn_filters: int = 256,
+        stem_filters: PositiveInt = 32,
+        head_filters: PositiveInt = 1280,
+        hypercolumn_filters: PositiveInt = 256,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

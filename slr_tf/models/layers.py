@@ -1,11 +1,14 @@
 """Layers that the architectures share. Those named after Keras's compute the same, faster on a CPU and in TFLite."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import keras
 import tensorflow as tf
 from keras import ops
+from pydantic import Field
+
+DropoutRate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Block(keras.layers.Layer):

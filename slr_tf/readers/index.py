@@ -55,8 +55,12 @@ def read_index(data: PathLike) -> Index:
 def _read_table(path: Path) -> pd.DataFrame:
     with blaming(path, ValueError, csv.Error), open(path, encoding="utf-8-sig", newline="") as file:
         # As text throughout: "NA", "nan" and "007" are labels.
-        table = pd.read_csv(file, sep=None, engine="python", dtype=str, keep_default_na=False, skip_blank_lines=False)
-    table = table.fillna("").rename(columns=lambda name: str(name).strip().lower())
+        cells = pd.read_csv(
+            file, sep=None, engine="python", header=None, dtype=str, na_filter=False, skip_blank_lines=False
+        ).fillna("")
+    # With a header, pandas would silently shift the columns of rows that have one cell too many.
+    table = cells[1:].set_axis(cells.iloc[0].str.strip().str.lower(), axis=1)
+    table = table.loc[:, ~table.columns.duplicated()]
     return table[(table != "").any(axis=1)]
 
 
@@ -66,7 +70,7 @@ def _clips(table: pd.DataFrame, label_column: str, path: Path) -> pd.DataFrame:
 
     def refuse(wrong: pd.Series, cause: str) -> None:
         if wrong.any():
-            raise InputError(f"line {int(wrong.idxmax()) + 2}: {cause}")
+            raise InputError(f"line {int(wrong.idxmax()) + 1}: {cause}")
 
     with blaming(path):
         if absent := [name for name in ("path", label_column) if name not in table]:

@@ -8,15 +8,16 @@ from pydantic import BaseModel
 
 from slr_tf.errors import InputError, blaming, check_format_version
 from slr_tf.files import PathLike
-from slr_tf.recipes import published
+from slr_tf.recipes import own, published
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.tasks import Task
 
 FORMAT_VERSION = 1
 RECIPES = {
-    recipe.name: recipe for recipe in (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
+    recipe.name: recipe
+    for recipe in (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER, own.SPELLER)
 }
-_DEFAULTS = {"signs": "efficientnet", "phrases": "conformer"}
+_DEFAULTS = {"signs": "efficientnet", "phrases": "speller"}
 
 
 class RecipeFile(BaseModel, frozen=True, extra="forbid"):

@@ -92,3 +92,11 @@ class FeatureBatch:
     length: tf.Tensor
     targets: tf.Tensor
     soft_targets: tf.Tensor | None = None
+
+
+def fill_missing(values: tf.Tensor, filler: tf.Tensor | float = 0.0) -> tf.Tensor:
+    """`values` with `filler`, a number or a tensor of the same shape, in place of NaN."""
+    if isinstance(filler, float):
+        filler = tf.zeros_like(values) + filler if filler else tf.zeros_like(values)
+    # This `where` cannot broadcast, and is several times as fast as the one that can.
+    return tf.compat.v1.where(tf.math.is_nan(values), filler, values)

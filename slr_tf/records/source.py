@@ -19,7 +19,8 @@ _BATCHES_SORTED_TOGETHER = 16
 class Source:
     """Shuffled, full batches of some rows. The few clips left over differ from epoch to epoch.
 
-    Clips are drawn in pools from shards in a random order. Within a pool they are shuffled, paired with donors and grouped by length.
+    Clips are drawn in pools from shards in a random order. Within a pool they are shuffled,
+    paired with donors and grouped by length.
     """
 
     records: Records

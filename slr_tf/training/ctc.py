@@ -11,7 +11,7 @@ from slr_tf.tasks.phrases import PADDING_LOGIT
 
 @keras.saving.register_keras_serializable("slr_tf")
 class CtcLoss(keras.losses.Loss):
-    """Each phrase's negative log-likelihood; 0 for one that is too long for its frames.
+    """Each phrase's negative log-likelihood; 0 for one that is empty or too long for its frames.
 
     `dense` avoids TensorFlow's CPU kernel, which is the faster but which XLA cannot compile.
     """
@@ -21,14 +21,16 @@ class CtcLoss(keras.losses.Loss):
         self.dense = dense
 
     def call(self, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-        labels = tf.cast(labels, tf.int32)
+        labels = tf.pad(tf.cast(labels, tf.int32), [[0, 0], [0, 1]], constant_values=NO_LABEL)
         frames = _count(logits[..., 0] > PADDING_LOGIT / 2)
         is_character = labels != NO_LABEL
         repeats = _count(is_character[:, 1:] & (labels[:, 1:] == labels[:, :-1]))
-        fits = _count(is_character) + repeats <= frames
-        is_character &= fits[:, None]
+        fits = is_character[:, 0] & (_count(is_character) + repeats <= frames)
+        # The CPU kernel rejects an empty phrase, so a skipped one is cut to a single character.
+        is_character = (is_character & fits[:, None]) | (tf.range(tf.shape(labels)[1]) == 0)
+        labels = tf.maximum(labels, 0)
         losses = tf.nn.ctc_loss(
-            tf.maximum(labels, 0) if self.dense else _sparse(labels, is_character),
+            labels if self.dense else _sparse(labels, is_character),
             logits,
             _count(is_character),
             frames,

@@ -1,0 +1,45 @@
+"""The hands from another angle, and parts that the tracker loses."""
+
+import math
+
+import tensorflow as tf
+from pydantic.dataclasses import dataclass
+
+from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
+from slr_tf.augment.parts import frame_centre, split_parts
+from slr_tf.records import Batch, Clips
+
+
+@dataclass(frozen=True)
+class HandTurn(ClipAugmentation):
+    """Turn each hand about its centre, by up to `degrees` about each of the three axes, and stretch it along each."""
+
+    degrees: float = 25.0
+    stretch: float = 0.2
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        face, left, pose, right = split_parts(clips)
+        upper = tf.linalg.band_part(random.symmetric([clips.count, 3, 3], math.radians(self.degrees)), 0, -1)
+        half_skew = (upper - tf.linalg.matrix_transpose(upper)) / 2
+        # Cayley's transform makes an exact rotation of any skew-symmetric matrix.
+        rotation = tf.linalg.solve(tf.eye(3) - half_skew, tf.eye(3) + half_skew)
+        matrix = clips.per_frame(rotation * tf.exp(random.symmetric([clips.count, 1, 3], self.stretch)))
+        left, right = (hand @ matrix + (centre := frame_centre(hand)) - centre @ matrix for hand in (left, right))
+        return clips.with_frames(tf.concat([face, left, pose, right], 1))
+
+
+@dataclass(frozen=True)
+class DropBody(ClipAugmentation):
+    """Remove the face, the pose or both from a clip, each with `part_probability`."""
+
+    part_probability: Probability = 0.5
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        face, left, pose, right = split_parts(clips)
+        face, pose = (
+            part + clips.per_frame(tf.where(random.chance([clips.count, 1, 1], self.part_probability), math.nan, 0.0))
+            for part in (face, pose)
+        )
+        return clips.with_frames(tf.concat([face, left, pose, right], 1))

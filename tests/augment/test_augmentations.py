@@ -1,0 +1,219 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose, assert_array_equal
+
+from slr_tf import augment
+from slr_tf.augment import Random
+from slr_tf.landmarks import FINGER_CHAINS, MODEL_POINTS, POINT_NAMES
+from slr_tf.records import Batch, Clips, FeatureBatch
+from tests.support import random_clip
+
+HANDS = (slice(40, 61), slice(94, 115))
+PARTS = (slice(40), HANDS[0], slice(61, 94), HANDS[1])
+IN_PLACE = [
+    augment.Affine,
+    augment.PartShift,
+    augment.PartScale,
+    augment.PartRotation,
+    augment.FingerTree,
+    augment.ReplaceParts,
+    augment.HandTurn,
+]
+ALL = [
+    *IN_PLACE,
+    augment.Flip,
+    augment.SwapHands,
+    augment.TimeRescale,
+    augment.DropBody,
+    augment.Reverse,
+    augment.Concatenate,
+]
+
+
+def batch_of(seed=0, count=12, gaps=0.2):
+    clips, donors = (
+        Clips.from_arrays([random_clip([seed, role, n], gaps=gaps) for n in range(count)]) for role in (0, 1)
+    )
+    return Batch(clips, tf.range(count)[:, None], donors)
+
+
+def pairs(step, batch, seed=0):
+    return list(zip(batch.clips.to_arrays(), step(batch, Random(seed)).clips.to_arrays(), strict=True))
+
+
+def distances(points):
+    return np.linalg.norm(points[:, :, None] - points[:, None], axis=-1)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_each_step_is_seeded_obeys_its_probability_and_runs_in_tf_data(kind):
+    batch = batch_of()
+
+    def apply(probability, seed):
+        return kind(probability)(batch, Random(seed)).clips.frames
+
+    eager = apply(0.5, 1).numpy()
+    in_graph = tf.data.Dataset.from_tensors(tf.constant([1, 0], tf.int64)).map(lambda seed: apply(0.5, seed))
+    assert_allclose(in_graph.get_single_element(), eager, atol=1e-6)
+    assert not np.array_equal(apply(0.5, 2), eager, equal_nan=True)
+    assert_array_equal(apply(0, 1), batch.clips.frames)
+    assert len(kind(0.5)(batch_of(count=1), Random(3)).clips.to_arrays()) == 1
+
+
+@pytest.mark.parametrize("kind", IN_PLACE)
+def test_missing_points_stay_missing_and_spread_nowhere(kind):
+    batch = batch_of()
+    frames = batch.clips.frames.numpy()
+    frames[np.random.default_rng(0).random(frames.shape[:2]) < 0.1] = np.nan
+    assert_array_equal(
+        np.isnan(kind(1)(batch.with_frames(tf.constant(frames)), Random(0)).clips.frames), np.isnan(frames)
+    )
+
+
+def test_the_share_of_clips_changed_is_the_probability():
+    changed = [not np.array_equal(old, new) for old, new in pairs(augment.Affine(0.3), batch_of(count=400, gaps=0))]
+    assert np.mean(changed) == pytest.approx(0.3, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("step", "parts", "bounds"),
+    [
+        (augment.Affine(1, scale=(0.8, 1.5), degrees=15), [slice(None)], (0.8, 1.5)),
+        (augment.PartScale(1), PARTS, (0.88, 1.14)),
+        (augment.PartRotation(1), PARTS, (0.999, 1.001)),
+        (augment.PartShift(1), PARTS, (0.999, 1.001)),
+        (augment.HandTurn(1, stretch=0), HANDS, (0.999, 1.001)),
+    ],
+)
+def test_affine_steps_keep_shapes(step, parts, bounds):
+    for (old, new), part in product(pairs(step, batch_of(count=4, gaps=0)), parts):
+        before, after = distances(old[:, part]), distances(new[:, part])
+        assert bounds[0] <= after.sum() / before.sum() <= bounds[1]
+        assert_allclose(after, before * after.sum() / before.sum(), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_finger_tree_keeps_bone_lengths(seed):
+    for (old, new), hand in product(pairs(augment.FingerTree(1, degrees=60), batch_of(seed), seed), HANDS):
+        before, after = (
+            np.linalg.norm(np.diff(clip[:, hand][:, FINGER_CHAINS], axis=2), axis=-1) for clip in (old, new)
+        )
+        assert_allclose(after, before, atol=1e-5)
+        assert_array_equal(new[:, np.r_[:41, 61:95]], old[:, np.r_[:41, 61:95]])
+
+
+@pytest.mark.parametrize("joint", range(20))
+def test_a_turned_joint_moves_its_descendants_rigidly_and_nothing_else(joint):
+    class OneJoint(Random):
+        def chance(self, shape, probability):
+            return tf.broadcast_to(tf.range(20) == joint, shape)
+
+    batch = batch_of(count=2, gaps=0)
+    old, new = (
+        each.clips.frames.numpy()[:, HANDS[0]]
+        for each in (batch, augment.FingerTree(1, degrees=60)(batch, OneJoint(0)))
+    )
+    limb = list(FINGER_CHAINS[joint // 4][joint % 4 :])
+    assert np.flatnonzero((old != new).any((0, 2))).tolist() == limb[1:]
+    assert_allclose(distances(new[:, limb]), distances(old[:, limb]), atol=1e-5)
+
+
+@pytest.mark.parametrize("about", ["max", "face"])
+def test_a_flip_twice_is_the_identity_up_to_a_shift(about):
+    flip = augment.Flip(1, about=about)
+    for old, new in pairs(lambda batch, random: flip(flip(batch, random), random), batch_of()):
+        shift = np.nanmin(old[..., 0]) if about == "max" else 0
+        assert_allclose(new, old - (shift, 0, 0), atol=1e-6)
+
+
+def test_a_flip_agrees_with_the_reference_pairs(shared):
+    partner = pd.read_csv(shared / "reference/mirror_pairs.csv", index_col="id").corresponding_id
+    names = [POINT_NAMES[point] for point in MODEL_POINTS]
+    for old, new in pairs(augment.Flip(1), batch_of()):
+        swapped = old[:, [names.index(partner[name]) for name in names]]
+        assert_allclose(new, swapped * (-1, 1, 1) + (np.nanmax(old[..., 0]), 0, 0), atol=1e-6)
+
+
+def test_swapped_hands_are_mirrored_about_their_own_mean():
+    for old, new in pairs(augment.SwapHands(1), batch_of()):
+        for source, target in (HANDS, HANDS[::-1]):
+            assert_allclose(
+                new[:, target],
+                old[:, source] * (-1, 1, 1) + 2 * old[:, source].mean(1, keepdims=True) * (1, 0, 0),
+                atol=1e-6,
+            )
+        assert_array_equal(new[:, PARTS[0]], old[:, PARTS[0]])
+
+
+def test_time_rescale_interpolates_and_keeps_gaps_their_size():
+    ramp = np.broadcast_to(np.arange(40, dtype=np.float32)[:, None, None], (40, 543, 3)).copy()
+    ramp[10:30:2, 468:489] = np.nan
+    batch = Batch(Clips.from_arrays([ramp] * 8), tf.zeros([8, 1], tf.int32))
+    for _, new in pairs(augment.TimeRescale(1, scale=(2, 2)), batch):
+        time, hand = new[:, 0, 0], new[:, 40, 0]
+        assert_allclose(np.diff(time[2:-2]), 0.5, atol=1e-4)
+        assert np.isnan(hand).sum() == 20
+        assert np.nanmax(np.abs(hand - time)) <= 0.5
+
+
+def test_one_or_two_parts_take_the_donors_shape_in_their_own_place():
+    counts = []
+    batch = batch_of(gaps=0)
+    donors = batch.donors.resized(batch.clips.length).to_arrays()
+    for (old, new), donor in zip(pairs(augment.ReplaceParts(1), batch), donors, strict=True):
+        replaced = [part for part in PARTS if not np.array_equal(old[:, part], new[:, part])]
+        counts.append(len(replaced))
+        for part in replaced:
+            assert_allclose(new[:, part].mean(1), old[:, part].mean(1), atol=1e-5)
+            assert np.corrcoef(distances(new[:, part]).ravel(), distances(donor[:, part]).ravel())[0, 1] > 0.9999
+    assert set(counts) == {1, 2}
+
+
+def test_reversing_and_joining_change_the_phrase_with_the_frames():
+    clips = [random_clip(seed, frames) for seed, frames in enumerate((3, 5, 9))]
+    batch = Batch(Clips.from_arrays(clips), tf.constant([[1, 2, -1], [3, 4, 5], [6, -1, -1]]))
+    first, second, third = batch.clips.to_arrays()
+    backwards = augment.Reverse(1)(batch, Random(0))
+    assert backwards.labels.numpy().tolist() == [[2, 1, -1], [5, 4, 3], [6, -1, -1]]
+    assert_array_equal(backwards.clips.frames, np.concatenate([first[::-1], second[::-1], third[::-1]]))
+    joined = augment.Concatenate(1, max_frames=14)(batch, Random(0))
+    assert joined.labels.numpy().tolist() == [[1, 2, 3, 4, 5], [3, 4, 5, -1, -1], [6, 1, 2, -1, -1]]
+    assert joined.clips.length.numpy().tolist() == [8, 5, 12]
+    assert_array_equal(joined.clips.frames, np.concatenate([first, second, second, third, first]))
+
+
+@pytest.mark.parametrize("classes", [1, 5])
+def test_mixed_labels_sum_to_one_and_mix_as_the_features_do(classes):
+    targets = tf.one_hot(tf.range(200) % classes, 5)
+    mixed = augment.Mixup(0.5)(FeatureBatch(targets[:, None] * 2, tf.ones(200, tf.int32), targets, targets), Random(0))
+    assert_allclose(np.sum(mixed.targets, 1), 1, atol=1e-6)
+    assert_allclose(mixed.features[:, 0], mixed.targets * 2, atol=1e-6)
+    assert_array_equal(mixed.soft_targets, mixed.targets)
+    assert np.mean(np.max(mixed.targets, 1) < 0.9999) == pytest.approx(0.5 if classes > 1 else 0, abs=0.1)
+
+
+def test_an_image_loses_one_run_of_rows_and_one_of_columns():
+    images = augment.MaskImage(1)(
+        FeatureBatch(tf.ones([100, 160, 80, 3]), tf.ones(100, tf.int32), None), Random(0)
+    ).features
+    blank = np.array(images) == 0
+    rows, columns = blank.all((2, 3)), blank.all((1, 3))
+    assert_array_equal(blank[..., 0], rows[:, :, None] | columns[:, None])
+    for runs, longest in ((rows, 80), (columns, 18)):
+        assert 0.9 * longest <= runs.sum(1).max() <= longest
+        assert (np.diff(runs.astype(int), prepend=0) == 1).sum(1).max() == 1
+
+
+@pytest.mark.parametrize("kind", [augment.MaskFrames, augment.BlendFrames])
+def test_runs_of_frames_change_and_the_padding_stays_zero(kind):
+    length = tf.constant([60, 200] * 10)
+    features = tf.sequence_mask(length, dtype=tf.float32)[..., None] * tf.range(1.0, 21)[:, None, None]
+    changed = np.array(
+        kind(1, rate=0.02, frames=5)(FeatureBatch(features, length, None), Random(0)).features != features
+    )
+    assert not changed[::2, 60:].any()
+    assert changed[:, :60].mean() == pytest.approx(1 - 0.98**5, abs=0.05)

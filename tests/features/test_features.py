@@ -1,0 +1,123 @@
+import warnings
+from itertools import combinations
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+from slr_tf import read_landmarks
+from slr_tf.features import CraftedFeatures, HandFeatures, ImageFeatures, MotionFeatures
+from slr_tf.features.crafted import LIP_PAIRS, LIP_TRIPLES
+from slr_tf.landmarks import MIRROR, MODEL_POINTS
+from slr_tf.records import Clips
+from tests.support import awkward_clips, random_clip
+
+# The references repeat the indices on purpose, and work in NaN where the layers work in masks.
+LEFT, POSE, RIGHT = np.r_[468:489], np.r_[489:522], np.r_[522:543]
+LIPS = [0, 13, 14, 17, 37, 39, 40, 61, 78, 80, 81, 82, 84, 87, 88, 91, 95, 146, 178, 181, 185, 191, 267, 269, 270, 291, 308, 310, 311, 312, 314, 317, 318, 321, 324, 375, 402, 405, 409, 415]  # fmt: skip  # noqa: E501
+
+
+def nearest(clip, frames):
+    return clip[np.floor((np.arange(frames) + 0.5) * len(clip) / frames).astype(int)]
+
+
+def standardised(points):
+    return (points - np.nanmean(points)) / np.nanstd(points)
+
+
+def image(clip):
+    lips = [291, 37, 40, 267, 270, 80, 17, 82, 308, 181, 405, 375, 312, 310, 87, 88, 317, 318]
+    return nearest(standardised(clip[:, np.r_[lips, LEFT, 489, 490, 492:495, 498:513, RIGHT]]), 160)
+
+
+def crafted(clip):
+    clip = nearest(clip, min(len(clip), 96))
+    hand = clip[:, LEFT]
+    if np.isnan(clip[:, RIGHT]).sum() <= np.isnan(hand).sum():
+        axis = np.nan_to_num(np.where(np.isnan(clip[:, 0, 0]), clip[:, 489, 0], clip[:, 0, 0]), nan=0.5)
+        hand = clip[:, RIGHT]
+        hand[..., 0] = 2 * axis[:, None] - hand[..., 0]
+    points = standardised(np.concatenate([clip[:, LIPS], hand], 1))
+    lips, hand = points[:, :40], points[:, 40:]
+    steps, still = np.diff(points, axis=0), np.zeros_like(points[:1])
+
+    def distances(part, pairs):
+        return np.stack([np.linalg.norm(part[:, a, :2] - part[:, b, :2], axis=-1) for a, b in pairs], 1)
+
+    def cosines(part, triples):
+        arms = np.array([[part[:, a] - part[:, b], part[:, c] - part[:, b]] for a, b, c in triples])
+        return (arms / np.linalg.norm(arms, axis=-1, keepdims=True)).prod(1).sum(-1).T
+
+    joints = [
+        joint
+        for base in (1, 5, 9, 13, 17)
+        for joint in ((0, base, base + 1), range(base, base + 3), range(base + 1, base + 4))
+    ]
+    blocks = [points, np.concatenate([steps, still]), np.concatenate([still, steps])]
+    blocks += [
+        distances(hand, combinations(range(21), 2)),
+        distances(lips, LIP_PAIRS),
+        cosines(hand, joints),
+        cosines(lips, LIP_TRIPLES),
+    ]
+    return np.concatenate([block.reshape(len(clip), -1) for block in blocks], 1)
+
+
+def motion(clip):
+    points = np.nan_to_num(clip[:384, np.r_[LEFT, RIGHT, POSE, LIPS], :2]).reshape(-1, 230)
+    features = np.concatenate([points, np.diff(points, axis=0, append=points[-1:])], 1)
+    return np.pad(features, [(0, 384 - len(features)), (0, 0)])
+
+
+@pytest.mark.parametrize("source", ["originals", "awkward"])
+@pytest.mark.parametrize(
+    ("layer", "reference"), [(ImageFeatures, image), (CraftedFeatures, crafted), (MotionFeatures, motion)]
+)
+def test_features_match_numpy(request, source, layer, reference):
+    clips = awkward_clips() if source == "awkward" else map(read_landmarks, request.getfixturevalue(source))
+    for clip in clips:
+        with warnings.catch_warnings(action="ignore"):
+            expected = np.nan_to_num(reference(clip.astype(float)))
+        assert_allclose(layer()(clip)["features"][0], expected, atol=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [
+        (ImageFeatures, [160, 80, 3]),
+        (CraftedFeatures, [None, 972]),
+        (MotionFeatures, [384, 460]),
+        (HandFeatures, [None, 363]),
+    ],
+)
+def test_a_batch_in_tf_data_gives_each_clip_its_own_features(layer, shape):
+    layer, clips = layer(), awkward_clips()
+    packed = Clips.from_arrays(clips)
+    dataset = tf.data.Dataset.from_tensors((packed.frames, packed.length)).map(layer)
+    batch = dataset.get_single_element()
+    assert dataset.element_spec["features"].shape[1:].is_compatible_with(shape)
+    for clip, features, length in zip(clips, batch["features"].numpy(), batch["length"], strict=True):
+        alone = layer(np.nan_to_num(clip))["features"][0]
+        assert_allclose(features[: len(alone)], alone, atol=1e-4, equal_nan=False)
+        assert not features[length:].any()
+
+
+def test_trained_models_keep_their_choice_of_lip_pairs():
+    assert len(set(LIP_PAIRS)) == 190
+    assert (LIP_PAIRS[:3], int(np.sum(LIP_PAIRS))) == ([(0, 2), (0, 3), (0, 9)], 7403)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hand_features_ignore_place_size_and_leading_hand(seed):
+    clip = random_clip(seed, 500)
+    clip[::2, LEFT] = np.nan
+    mirrored = clip.copy()
+    mirrored[:, MODEL_POINTS] = clip[:, [MIRROR[point] for point in MODEL_POINTS]] * (-1, 1, 1) + (1, 0, 0)
+    expected = HandFeatures()(clip)["features"]
+    assert expected.shape[1] == 500
+    hand = clip[:, RIGHT] - clip[:, RIGHT].mean(1, keepdims=True)
+    hand /= np.sqrt((hand**2).sum(-1).mean(-1))[:, None, None]
+    assert_allclose(expected[0, :, :63], np.nan_to_num(hand).reshape(-1, 63), atol=1e-4)
+    for changed in (clip * 0.4 + 0.3, mirrored):
+        assert_allclose(HandFeatures()(changed)["features"], expected, atol=1e-3)

@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from slr_tf import InputError, read_clips, read_landmarks
+from slr_tf.landmarks import MODEL_POINTS
+from slr_tf.readers import wide_table as wide_reader
+from slr_tf.synthetic.datasets import long_table, wide_table
+from tests.support import random_clip
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(table):
+        table.to_parquet(tmp_path / "clip.parquet")
+        return tmp_path / "clip.parquet"
+
+    return save
+
+
+def test_kaggle_files_read_as_the_competition_reads_them(originals):
+    assert len(originals) == 18
+    for path in originals:
+        expected = pd.read_parquet(path, columns=["x", "y", "z"]).to_numpy(np.float32).reshape(-1, 543, 3)
+        assert_array_equal(read_landmarks(path), expected, strict=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_row_order_absent_rows_and_frame_numbers_do_not_matter(saved, seed):
+    clip = random_clip(seed, gaps=0.1)
+    table = long_table(clip).dropna().sample(frac=1, random_state=seed).astype({"type": str, "x": float})
+    assert_array_equal(read_landmarks(saved(table.assign(frame=table.frame * 3 + 17))), clip)
+
+
+def test_zeros_are_missing_and_a_missing_z_is_zero(saved):
+    clip = random_clip(0, 9)
+    assert_array_equal(read_landmarks(saved(long_table(clip).fillna({"x": 0, "y": 0, "z": 0}))), clip)
+    assert_array_equal(read_landmarks(saved(long_table(clip).assign(z=np.nan))), clip * (1, 1, 0))
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_wide_tables_stream_their_clips(saved, monkeypatch, shuffled):
+    monkeypatch.setattr(wide_reader, "_ROWS_PER_BATCH", 16)
+    clips = {key: random_clip(key) for key in (30, 4, 200)}
+    table = wide_table(clips)
+    path = saved(table.sample(frac=1, random_state=0).iloc[:, ::-1] if shuffled else table)
+    found = dict(read_clips(path, MODEL_POINTS))
+    assert found.keys() == {"30", "4", "200"}
+    for key, clip in clips.items():
+        assert_array_equal(found[str(key)], clip[:, MODEL_POINTS])
+    assert_array_equal(read_landmarks(path, 4), clips[4])
+    with pytest.raises(InputError, match="several clips"):
+        read_landmarks(path)
+
+
+def test_a_wide_table_may_hold_one_clip_of_some_columns(saved):
+    clip = random_clip(1)
+    path = saved(wide_table({1: clip}).filter(like="hand").reset_index(drop=True))
+    clip[:, np.r_[:468, 489:522]] = np.nan
+    assert_array_equal(read_landmarks(path), clip)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda table: table.drop(columns="y"), "no column y"),
+        (lambda table: table.iloc[:0], "no rows"),
+        (lambda table: table.assign(x=table.x * 640), "like pixels"),
+        (lambda table: table.assign(x=-np.inf), "infinite"),
+        (lambda table: table.assign(x="left"), "parse"),
+        (lambda table: table.assign(frame=0), "twice"),
+        (lambda table: table.assign(frame=np.nan), "frame has empty cells"),
+        (lambda table: table.assign(type="foot"), "'foot' is not one of"),
+        (lambda table: table.assign(landmark_index=table.landmark_index + 1), "face has no landmark_index 468"),
+        (lambda table: table.assign(frame=range(len(table))), "past the limit of 5,000"),
+    ],
+)
+def test_a_bad_table_is_named_with_its_cause(saved, spoil, cause):
+    with pytest.raises(InputError, match=rf"clip\.parquet: .*{cause}"):
+        read_landmarks(saved(spoil(long_table(random_clip(0, 10)))))
+
+
+@pytest.mark.parametrize("layout", [long_table, lambda clip: wide_table({1: clip}).filter(regex="frame|hand_0")])
+def test_damaged_files_end_only_in_clear_errors(saved, layout):
+    path, rng = saved(layout(random_clip(0, 2))), np.random.default_rng(0)
+    whole, refused = np.fromfile(path, np.uint8), 0
+    for trial in range(150):
+        damaged = whole[: rng.integers(len(whole))] if trial % 10 == 0 else whole.copy()
+        damaged[rng.integers(len(damaged), size=3)] = rng.integers(256, size=3)
+        damaged.tofile(path)
+        try:
+            assert read_landmarks(path).shape[1:] == (543, 3)
+        except InputError as error:
+            assert str(error).startswith(str(path))
+            refused += 1
+    assert refused >= 15
+    with pytest.raises(InputError, match=r"absent\.parquet: No such file"):
+        read_landmarks(path.with_name("absent.parquet"))

@@ -1,0 +1,118 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import keras
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from slr_tf import InputError, Records, Run, load_model, train_run
+from slr_tf.export import evaluate
+from slr_tf.training.monitor import Monitor
+from tests.support import QUICK, TINY, set_arguments, tiny
+
+
+@pytest.mark.parametrize("name", TINY)
+def test_every_recipe_learns_and_keeps_its_best_epoch(name, run_of, signs, phrases):
+    run = run_of(name)
+    metric = run.model.task.metric
+    scores = run.history.set_index("epoch")[f"val_{metric}"]
+    assert scores.index.tolist() == list(range(1, TINY[name]["epochs"] + 1))
+    assert run.info.kept_epoch == scores[::-1].idxmax()
+    assert scores.max() > 0.7
+    assert run.info.validation_split == "the index's split; unseen signers"
+    assert evaluate(run.path, signs if metric == "top1" else phrases, "val").metrics[metric] == pytest.approx(
+        scores.max()
+    )
+
+
+def test_a_killed_run_goes_on_to_the_weights_of_an_unbroken_one(signs, run_of, tmp_path):
+    """Also shows that a seed repeats a run, with its augmentation and dropout, from one process to another."""
+    command = [sys.executable, "-m", "slr_tf.train", signs.path, "--out", tmp_path, *set_arguments("bert")]
+    environment = {"TF_ENABLE_ONEDNN_OPTS": "0"} | dict(os.environ)
+    with subprocess.Popen(command, env=environment) as process:
+        while process.poll() is None and not (
+            (tmp_path / "history.csv").exists() and len(pd.read_csv(tmp_path / "history.csv")) >= 3
+        ):
+            time.sleep(0.02)
+        process.kill()
+    with pytest.raises(InputError, match="unfinished"):
+        Run(tmp_path)
+    with pytest.raises(InputError, match="differs in learning_rate"):
+        train_run(signs, tmp_path, tiny("bert", learning_rate=1e-3))
+
+    resumed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert resumed.stderr.startswith("Going on after epoch")
+    assert "Epoch 1/" not in resumed.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["clips.npz", "history.csv", "model.keras", "run.json"]
+    assert_allclose(Run(tmp_path).history, run_of("bert").history, atol=1e-4)
+    for found, expected in zip(Run(tmp_path).model.get_weights(), run_of("bert").model.get_weights(), strict=True):
+        assert_allclose(found, expected, atol=1e-3)
+
+
+def test_nothing_is_overwritten_unasked(signs, run_of, tmp_path):
+    with pytest.raises(InputError, match="finished run"):
+        train_run(signs, run_of("bert").path, tiny("bert"))
+    (tmp_path / "history.csv").write_text("mine")
+    with pytest.raises(InputError, match="not written by slr_tf"):
+        train_run(signs, tmp_path, tiny("bert"), overwrite=True)
+
+
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(signs, tmp_path, monkeypatch):
+    good = []
+
+    def poison(self, epoch, logs=None):
+        if epoch == 2:
+            good.extend(self.model.get_weights())
+            self.model.set_weights([weight * np.nan for weight in good])
+
+    monkeypatch.setattr(Monitor, "on_epoch_begin", poison)
+    with pytest.raises(InputError, match=r"not finite in epoch 3.*weights of epoch 2"):
+        train_run(signs, tmp_path, tiny("bert", **QUICK | {"epochs": 5}), train_on=["train", "val"])
+    assert (Run(tmp_path).info.diverged, len(Run(tmp_path).history)) == (True, 2)
+    assert all(map(np.array_equal, Run(tmp_path).model.get_weights(), good))
+
+
+def test_a_student_on_all_the_data_replaces_a_run_and_never_reads_test(signs, run_of, tmp_path):
+    records = Records(shutil.copytree(signs.path, tmp_path / "records"))
+    for shard in (tmp_path / "records").rglob("test-*"):
+        shard.unlink()
+    folder = shutil.copytree(run_of("deberta").path, tmp_path / "run")
+    recipe = tiny("bert", teachers=[str(run_of("bert").path)], **QUICK)
+    run = train_run(records, folder, recipe, train_on=["train", "val"], overwrite=True, tensorboard=True)
+    assert (run.info.recipe, run.info.kept_epoch, run.info.validation, len(run.evidence.seen)) == ("bert", 2, {}, 64)
+    assert "16 of the 16 clips were trained on" in evaluate(folder, signs, "val").kind
+    assert [event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Tensors("loss")] == [1, 2]
+
+
+def test_a_fold_is_evaluated_on_its_own_clips_and_knows_what_its_start_has_seen(signs, run_of, tmp_path, caplog):
+    recipe = tiny("bert", folds=4, fold_by="random", init=str(run_of("bert").path), **QUICK)
+    run = train_run(signs, tmp_path, recipe, fold=1)
+    result = evaluate(tmp_path, signs, "val")
+    assert result.kind == run.info.validation_split
+    assert result.kind == "fold 1 of 4, at random; 100% of the clips by signers seen in training"
+    assert result.metrics["top1"] == run.info.validation["top1"]
+    assert run.evidence.seen > run_of("bert").evidence.seen
+    assert "validation will flatter this run" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["run.json", "model.keras", "clips.npz"])
+def test_a_damaged_run_names_the_file(run_of, tmp_path, name):
+    folder = shutil.copytree(run_of("bert").path, tmp_path / "run")
+    (folder / name).write_bytes((folder / name).read_bytes()[:200])
+    with pytest.raises(InputError, match=name):
+        _ = Run(folder).model, Run(folder).evidence
+
+
+def test_a_model_that_carries_code_is_refused(signs, tmp_path):
+    def network(num_classes):
+        return keras.Sequential([keras.layers.Lambda(lambda x: x[:, 0]), keras.layers.Dense(num_classes)])
+
+    tiny("bert").replace(network=network).build_model(signs).save(tmp_path / "model.keras")
+    with pytest.raises(InputError, match=r"model\.keras: "):
+        load_model(tmp_path / "model.keras")

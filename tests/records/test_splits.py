@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from slr_tf import Division, InputError
+from slr_tf.records.splits import assign_splits
+
+
+def table(signers=10, **columns):
+    rows = [{"signer": str(signer), "label": label} for signer in range(signers) for label in "aabbccdd"]
+    return pd.DataFrame(rows).assign(**{"split": "", "supplemental": False, **columns})
+
+
+def test_whole_signers_are_held_out_with_their_supplemental_clips():
+    clips = pd.concat([table(), table(supplemental=True)], ignore_index=True)
+    split, origin = assign_splits(clips, keep_labels=True)
+    assert (origin, (split == "val").sum(), (split == "unused").sum()) == ("whole signers held out", 16, 16)
+    assert not set(clips.signer[split == "val"]) & set(clips.signer[split == "train"])
+    assert not clips.supplemental[split == "val"].any()
+
+
+@pytest.mark.parametrize("clips", [table(signer=""), table(label=np.repeat(list("abcdefghij"), 8))])
+def test_otherwise_a_stratified_share_is_and_every_label_still_trains(clips):
+    clips.loc[0, "label"] = "rare"
+    split, origin = assign_splits(clips, keep_labels=True)
+    assert origin == "a stratified random share"
+    assert set(clips.label[split == "train"]) == set(clips.label)
+    assert set(clips.label[split == "val"]) == set(clips.label) - {"rare"}
+
+
+@pytest.mark.parametrize("fold_by", ["signer", "random"])
+def test_folds_partition_train_and_val_and_leave_test_alone(fold_by):
+    clips = table(split=np.repeat(["train", "val", "test"], [48, 16, 16]))
+    folds = pd.DataFrame({fold: Division(fold=fold, folds=4, fold_by=fold_by).apply(clips) for fold in range(4)})
+    assert ((folds == "val").sum(axis=1) == (clips.split != "test")).all()
+    assert (folds[clips.split == "test"] == "test").all(axis=None)
+    shares_signers = bool(set(clips.signer[folds[0] == "val"]) & set(clips.signer[folds[0] == "train"]))
+    assert shares_signers == (fold_by == "random")
+    assert clips.label[folds[0] == "val"].value_counts().tolist() == [4] * 4
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"fold": 8}, "no fold 8"),
+        ({"fold": 0, "folds": 11}, "named signers"),
+        ({"fold": 0, "train_on": ["train", "val"]}, "--train-on"),
+    ],
+)
+def test_impossible_folds(options, cause):
+    with pytest.raises(InputError, match=cause):
+        Division(**options).apply(table(split="train"))

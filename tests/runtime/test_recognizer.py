@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from slr_tf import InputError, Recognizer
+from slr_tf.export import evaluate
+from tests.support import random_clip
+
+
+@pytest.mark.parametrize(
+    ("clip", "cause"),
+    [
+        (np.zeros((5, 75, 3)), r"not \[5, 75, 3\]"),
+        (random_clip(0) * 640, "like pixels"),
+        (np.full((2, 543, 3), np.inf), "infinite"),
+        (np.broadcast_to(np.float32(0), (5001, 543, 3)), "past the limit"),
+    ],
+)
+def test_a_bad_clip_is_refused(sign_model, clip, cause):
+    with pytest.raises(InputError, match=cause):
+        Recognizer(sign_model).predict(clip)
+
+
+def test_zeros_are_missing_points(sign_model):
+    recognizer, clip = Recognizer(sign_model), random_clip(0, 20)
+    np.testing.assert_array_equal(
+        recognizer.predict(np.nan_to_num(clip).tolist()).logits, recognizer.predict(clip).logits
+    )
+
+
+def test_a_truncated_model_is_named(sign_model, tmp_path):
+    (tmp_path / "half.tflite").write_bytes(sign_model.read_bytes()[:5000])
+    with pytest.raises(InputError, match=r"half\.tflite: .*truncated"):
+        Recognizer(tmp_path / "half.tflite")
+
+
+def test_the_end_of_a_long_clip_is_read(phrase_model, phrases):
+    rows = phrases.select("train")
+    clips = list(phrases.read(rows[rows.signer == "0"]))
+    prediction = Recognizer(phrase_model).predict(np.concatenate(clips))
+    assert len(prediction.logits) == (sum(map(len, clips)) + 1) // 2 > 384
+    assert len(prediction.text) > 0.8 * rows[rows.signer == "0"].label.str.len().sum()
+
+
+def test_beam_search_is_for_phrases(phrase_model, phrases, sign_model):
+    greedy, searched = (evaluate(phrase_model, phrases, beam_width=width).metrics["score"] for width in (1, 8))
+    assert searched == pytest.approx(greedy, abs=0.05)
+    with pytest.raises(InputError, match="beam search is for fingerspelling"):
+        Recognizer(sign_model, beam_width=8)

@@ -1,0 +1,75 @@
+"""Tiny recipes, random clips and other things that several test files need."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import slr_tf
+from slr_tf.landmarks import PARTS
+
+ROOT = Path(__file__).parent.parent
+
+_TRANSFORMER = {"num_layers": 2, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 25, "learning_rate": 0.02}
+TINY = {
+    "efficientnet": {
+        "stages": [[1, 3, 2, 1, 8], [2, 5, 2, 2, 16]],
+        "stem_filters": 8,
+        "head_filters": 64,
+        "hypercolumn_filters": 8,
+        "pretrained": False,
+        "epochs": 12,
+        "learning_rate": 0.05,
+        "label_smoothing": 0.1,
+    },
+    "bert": _TRANSFORMER,
+    "deberta": _TRANSFORMER,
+    "conformer": {
+        "num_layers": 2,
+        "hidden_dim": 32,
+        "intermediate_dim": 64,
+        "num_heads": 1,
+        "epochs": 14,
+        "learning_rate": 0.02,
+        "dropout": 0.0,
+        "augment": False,
+    },
+    "speller": {"num_layers": 3, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 14, "learning_rate": 0.01},
+}
+QUICK = {"num_layers": 1, "epochs": 2, "augment": False, "optimizer": "adamw"}
+
+
+def tiny(name, **settings):
+    return slr_tf.get_recipe(name, **{**TINY[name], "batch_size": 8, **settings})
+
+
+def set_arguments(name, **settings):
+    """The same as `tiny`, for a command line."""
+    values = {**TINY[name], "batch_size": 8, **settings}
+    return ["--recipe", name, "--set", *(f"{key}={json.dumps(value).strip(chr(34))}" for key, value in values.items())]
+
+
+def random_clip(seed, frames=None, gaps=0.2):
+    """[frames, 543, 3], in which each part is missing from a share `gaps` of the frames."""
+    rng = np.random.default_rng(seed)
+    clip = rng.uniform(0.1, 0.9, (frames or rng.integers(1, 30), 543, 3)).astype(np.float32)
+    for points in PARTS.values():
+        clip[np.ix_(rng.random(len(clip)) < gaps, points)] = np.nan
+    return clip
+
+
+def awkward_clips():
+    """Of 1, 500, 2 and 97 frames; then with one hand, no hands, no face, and nothing."""
+    clips = [random_clip(frames, frames) for frames in (1, 500, 2, 97)]
+    for missing in (np.r_[468:489], np.r_[468:489, 522:543], np.r_[:468], np.r_[:543]):
+        clips.append(random_clip(len(clips), 20))
+        clips[-1][:, missing] = np.nan
+    return clips
+
+
+def python(*arguments, executable=sys.executable, check=True, **options):
+    done = subprocess.run([executable, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done

@@ -1,0 +1,86 @@
+import json
+
+import pandas as pd
+import pytest
+
+from slr_tf.__main__ import COMMANDS, main
+from tests.support import ROOT, python
+
+
+def imported_by(*arguments):
+    done = python("-X", "importtime", *arguments)
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["-m", "slr_tf"],
+        [ROOT / "tools/convert.py"],
+        [ROOT / "tools/benchmark.py"],
+        *(["-m", module.__name__] for module in COMMANDS.values()),
+    ],
+)
+def test_help_needs_no_tensorflow(command):
+    output, modules = imported_by(*command, "--help")
+    assert output.startswith("usage:")
+    assert "argparse" in modules
+    assert "tensorflow" not in modules
+
+
+def test_predict_answers_in_order_with_neither_tensorflow_nor_pandas(sign_model, sign_data, phrase_model, phrase_data):
+    index = pd.read_csv(sign_data / "train.csv").head(4)[::-1]
+    script = "import sys, slr_tf.predict as p; p.main(); print([*{'tensorflow', 'keras', 'pandas'} & {*sys.modules}])"
+    done = python("-c", script, sign_model, *(sign_data / path for path in index.path), "--json")
+    *lines, loaded = done.stdout.splitlines()
+    assert [json.loads(line)["label"] for line in lines] == index.sign.tolist()
+    assert (loaded, done.stderr) == ("[]", "")
+
+    *lines, loaded = python(
+        "-c", script, phrase_model, phrase_data / "landmarks/0.parquet", "--json"
+    ).stdout.splitlines()
+    answers = pd.DataFrame(map(json.loads, lines))
+    assert answers.sequence_id.tolist() == list(map(str, range(32)))
+    assert (answers.text == pd.read_csv(phrase_data / "train.csv").phrase[:32]).mean() > 0.3
+    assert loaded == "[]"
+
+
+def test_evaluate_prints_one_object(sign_model, signs, capsys):
+    assert main(["evaluate", str(sign_model), signs.path, "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["top5"] >= result["top1"] > 0.8
+    assert (result["split"], result["clips"], result["kind"]) == ("test", 16, "the index's split; unseen signers")
+
+
+def test_shown_settings_can_be_set(signs, capsys):
+    command = ["train", signs.path, "--show-settings"]
+    main(command)
+    shown = capsys.readouterr().out
+    assert "epochs=182\n" in shown
+    assert main([*command, "--set", *shown.split()]) == 0
+    assert capsys.readouterr().out == shown
+
+
+def test_a_mistake_gets_one_line_and_no_tensorflow_noise(signs, tmp_path):
+    done = python("-m", "slr_tf.train", signs.path, "--out", tmp_path / "run", "--set", "epoch=3", check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr == "error: bad setting epoch: efficientnet has no such setting; did you mean epochs?\n"
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("evaluate {model} {phrases}", "it recognises signs, and"),
+        ("evaluate {model} {tmp}", "manifest.json: no such file"),
+        ("convert {tmp} --out {tmp}/m.tflite", "not a run"),
+        ("train {signs} --out {tmp} --train-on train,test", "'train' or 'val'"),
+        ("build_records {tmp}", "train.csv: No such file"),
+        ("predict {tmp}/m.tflite clip.parquet", "m.tflite: No such file"),
+    ],
+)
+def test_mistakes(command, cause, sign_model, signs, phrases, tmp_path, capsys):
+    places = {"model": sign_model, "signs": signs.path, "phrases": phrases.path, "tmp": tmp_path}
+    assert main([word.format(**places) for word in command.split()]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line

@@ -1,0 +1,86 @@
+"""The package in other environments. These tests download from the package index."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from slr_tf import Recognizer, read_landmarks
+from tests.support import QUICK, ROOT, python, set_arguments
+
+
+@pytest.fixture(scope="module")
+def wheel(once):
+    def build(folder):
+        source = folder / "source"
+        shutil.copytree(ROOT / "slr_tf", source / "slr_tf")
+        for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(ROOT / name, source)
+        python("-m", "uv", "build", "--out-dir", folder, source)
+
+    return next(once("wheel", build).glob("*.whl"))
+
+
+def environment(folder, *installs):
+    python("-m", "uv", "venv", "--python", sys.executable, folder)
+    for arguments in installs:
+        python("-m", "uv", "pip", "install", "--python", folder, *arguments)
+    return folder / "bin/python"
+
+
+def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
+    python("-m", "uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", tmp_path / "site", wheel)
+    commands = [
+        ["build_records", str(sign_data)],
+        ["train", "tfrecords/sign_data", "--out", "run", *set_arguments("bert", **QUICK | {"epochs": 10})],
+        ["convert", "run", "--out", "model.tflite"],
+        ["evaluate", "model.tflite", "tfrecords/sign_data", "--json"],
+    ]
+    script = f"import slr_tf.__main__ as cli; print(cli.__file__); assert not any(map(cli.main, {commands}))"
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    first, *_, last = python("-c", script, **options).stdout.splitlines()
+    assert first.startswith(str(tmp_path / "site"))
+    assert json.loads(last)["top1"] > 0.5
+    assert "usage: slr-tf convert" in subprocess.check_output(
+        [tmp_path / "site/bin/slr-tf", "convert", "--help"], text=True, **options
+    )
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="MediaPipe 0.10.21 has no wheel for this Python")
+def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_model, sign_data, tmp_path):
+    (packages,) = re.findall(r"^pip install (mediapipe.*)$", (ROOT / "docs/deploying.md").read_text(), re.MULTILINE)
+    executable = environment(tmp_path / "env", packages.split(), ["--no-deps", wheel])
+    clip = sign_data / "landmarks/1.parquet"
+    script = (
+        "import sys, importlib.util, mediapipe, slr_tf; assert not importlib.util.find_spec('tensorflow');"
+        "mediapipe.solutions.holistic.Holistic().close();"
+        "print(slr_tf.Recognizer(sys.argv[1]).predict(slr_tf.read_landmarks(sys.argv[2])).label)"
+    )
+    expected = Recognizer(sign_model).predict(read_landmarks(clip)).label
+    assert python("-c", script, sign_model, clip, executable=executable, cwd=tmp_path).stdout.strip() == expected
+    assert expected in python("-m", "slr_tf", "predict", sign_model, clip, executable=executable, cwd=tmp_path).stdout
+
+
+@pytest.mark.skipif(
+    sys.version_info >= (3, 12) or sys.platform != "linux", reason="tflite-runtime 2.14 has no wheel here"
+)
+def test_submissions_run_on_the_competitions_runtime(sign_model, signs, phrase_model, phrases, tmp_path):
+    executable = environment(tmp_path / "env", ["tflite-runtime==2.14.0", "numpy<2"])
+    script = """
+import sys, zipfile, numpy as np
+from tflite_runtime.interpreter import Interpreter
+run = Interpreter(model_content=zipfile.ZipFile(sys.argv[1]).read("model.tflite")).get_signature_runner("serving_default")
+np.savez("outputs", *(run(inputs=clip)["outputs"] for clip in np.load("inputs.npz").values()))
+"""  # noqa: E501
+    for model, records in ((sign_model, signs), (phrase_model, phrases)):
+        recognizer, clips = Recognizer(model), list(records.read(records.select("train").head(4)))
+        clips.insert(2, clips[0][:0])
+        np.savez(tmp_path / "inputs", *map(records.task.to_inputs, clips))
+        python("-c", script, model.with_suffix(".zip"), executable=executable, cwd=tmp_path)
+        for clip, outputs in zip(clips, np.load(tmp_path / "outputs.npz").values(), strict=True):
+            assert str(records.task.from_outputs({"outputs": outputs, "logits": None})) == str(recognizer.predict(clip))

@@ -1,0 +1,1 @@
+"""What tools/benchmark.py times, and the baselines that it times against."""

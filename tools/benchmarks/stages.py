@@ -1,0 +1,151 @@
+"""One function for each stage. Each prints its baseline first."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+
+import slr_tf
+from benchmarks.per_clip import per_clip_dataset, write_with_pandas
+from benchmarks.stock_conformer import stock_conformer
+from benchmarks.timing import compare
+from slr_tf import synthetic
+from slr_tf.landmarks import Clip
+from slr_tf.readers.index import read_index
+
+# The mean length of the competition's clips.
+_PHRASE_FRAMES = 160
+
+
+@dataclass(frozen=True)
+class Workbench:
+    folder: Path
+    data: Path | None
+    runs: Sequence[str]
+
+    def data_or(self, write_synthetic: Callable[[Path], None]) -> Path:
+        if not (self.data or (self.folder / "data").exists()):
+            write_synthetic(self.folder / "data")
+        return self.data or self.folder / "data"
+
+    def records(self, write_synthetic: Callable[[Path], None], points: str = "model") -> slr_tf.Records:
+        return slr_tf.write_records(self.data_or(write_synthetic), self.folder / points, points=points)
+
+
+def records(bench: Workbench) -> None:
+    data, plain = bench.data_or(synthetic.write_signs), bench.folder / "plain.tfrecord"
+    contenders = {
+        "a pandas loop, 543 points": partial(write_with_pandas, data, plain),
+        "write_records": partial(bench.records, synthetic.write_signs),
+    }
+    compare(contenders, len(read_index(data).clips), rounds=3)
+    ours = sum(slr_tf.Records(bench.folder / "model").manifest.shards.values())
+    print(f"size: {ours / 1e6:.1f} MB for {plain.stat().st_size / 1e6:.1f} MB")
+
+
+def pipeline(bench: Workbench) -> None:
+    lean, full = bench.records(synthetic.write_signs), bench.records(synthetic.write_signs, "all")
+    for name in ("efficientnet", "bert"):
+        recipe = slr_tf.get_recipe(name)
+        ours = recipe.pipeline(lean).training(lean.select("train"), tf.data.Dataset.random(1))
+        datasets = {f"{name}: a per-clip map, 543 points": per_clip_dataset(recipe, full), f"{name}: ours": ours}
+        # Each in a long stretch of its own, because a pipeline fills its buffers while another is being timed.
+        compare(
+            {label: partial(_drain, each, 4096 // recipe.batch_size) for label, each in datasets.items()},
+            4096,
+            rounds=3,
+        )
+
+
+def ensemble(bench: Workbench) -> None:
+    """With no runs, the published three with random weights, which `auto` has no clips to judge: so int8."""
+    data, index = bench.data_or(synthetic.write_signs), read_index(bench.data_or(synthetic.write_signs))
+    members: Sequence[Any] = bench.runs
+    if not members:
+        source = bench.records(synthetic.write_signs)
+        members = [
+            slr_tf.get_recipe(name, pretrained=False).build_model(source)
+            for name in ("efficientnet", "bert", "deberta")
+        ]
+    forms: dict[str, dict[str, Any]] = {
+        "float32, manual depthwise": {"precision": "float32", "depthwise": "manual"},
+        "default" if bench.runs else "int8": {} if bench.runs else {"precision": "int8"},
+    }
+    exports = {
+        name: slr_tf.convert(members, bench.folder / f"{name}.tflite", **options) for name, options in forms.items()
+    }
+    clips = [slr_tf.read_landmarks(data / path) for path in index.clips.path]
+    _compare_exports(exports, clips)
+
+    default = list(exports.values())[-1].path
+    bare = Interpreter(str(default), num_threads=1).get_signature_runner()
+    contenders = {
+        "the bare interpreter": lambda clip: bare(inputs=clip),
+        "Recognizer.predict": slr_tf.Recognizer(default).predict,
+    }
+    compare({name: partial(_each, predict, clips[:100]) for name, predict in contenders.items()}, len(clips[:100]))
+    command = [sys.executable, "-m", "slr_tf.predict", str(default), str(data / index.clips.path[0])]
+    compare(
+        {"`predict` on one file, whole process": partial(subprocess.run, command, check=True, capture_output=True)}, 1
+    )
+
+
+def spelling(bench: Workbench) -> None:
+    """The published Conformer has random weights, which take the same time as trained ones."""
+    source = bench.records(synthetic.write_phrases)
+    conformer = slr_tf.get_recipe("conformer").build_model(source)
+    speller: Sequence[Any] = bench.runs or [slr_tf.get_recipe("speller").build_model(source)]
+    exports = {
+        "conformer, float32": slr_tf.convert([conformer], bench.folder / "conformer.tflite", precision="float32"),
+        "speller, default": slr_tf.convert(speller, bench.folder / "speller.tflite"),
+    }
+    frames = np.concatenate(list(source.read(source.select("train").head(200))))
+    lengths = np.random.default_rng(0).integers(_PHRASE_FRAMES - 40, _PHRASE_FRAMES + 41, 20)
+    _compare_exports(exports, np.split(frames, np.cumsum(lengths))[:-1])
+
+
+def conformer_training(bench: Workbench) -> None:
+    source = bench.records(synthetic.write_phrases)
+    recipe = slr_tf.get_recipe("conformer", batch_size=8)
+    ours = recipe.build_model(source)
+    inputs, labels = next(iter(recipe.dataset(source, "train")))
+    stock = stock_conformer(source.task.num_classes + 3)
+    stock.compile(keras.optimizers.AdamW(), [keras.losses.CTC(), keras.losses.CTC()], [0.7, 0.3], jit_compile=False)
+    contenders = {
+        # Keras's CTC loss takes 0 for both the blank and the padding.
+        "on Keras's stock layers": partial(stock.train_on_batch, inputs["features"], [labels + 1, labels + 1]),
+        "the conformer recipe": partial(ours.train_on_batch, inputs, labels),
+    }
+    compare(contenders, recipe.batch_size, rounds=3)
+
+
+def _compare_exports(exports: dict[str, Any], clips: Sequence[Clip]) -> None:
+    print(
+        *exports.values(),
+        f"{len(clips)} clips of {np.mean([len(clip) for clip in clips]):.0f} frames on average",
+        sep="\n",
+    )
+    compare(
+        {name: partial(_each, slr_tf.Recognizer(each.path).predict, clips) for name, each in exports.items()},
+        len(clips),
+        rounds=3,
+    )
+
+
+def _each(predict: Callable[[Clip], object], clips: Sequence[Clip]) -> None:
+    for clip in clips:
+        predict(clip)
+
+
+def _drain(dataset: tf.data.Dataset, batches: int) -> None:
+    for _ in islice(dataset, batches):
+        pass
