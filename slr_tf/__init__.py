@@ -11,7 +11,6 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from slr_tf.errors import InputError as InputError
     from slr_tf.export import convert as convert
-    from slr_tf.models import load_model as load_model
     from slr_tf.readers import read_clips as read_clips
     from slr_tf.readers import read_landmarks as read_landmarks
     from slr_tf.recipes import Recipe as Recipe
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from slr_tf.records import write_records as write_records
     from slr_tf.runtime import Recognizer as Recognizer
     from slr_tf.training import Run as Run
+    from slr_tf.training import load_model as load_model
 
 _HOMES = {
     "Division": "records",
@@ -32,7 +32,7 @@ _HOMES = {
     "Run": "training",
     "convert": "export",
     "get_recipe": "recipes",
-    "load_model": "models",
+    "load_model": "training",
     "read_clips": "readers",
     "read_landmarks": "readers",
     "train_run": "recipes",

@@ -79,7 +79,7 @@ def _setting(text: str) -> tuple[str, Any]:
 def _own_messages_only() -> Iterator[None]:
     """Silence TensorFlow's and LiteRT's native logging, part of which no setting turns off."""
     with ExitStack() as stack:
-        if not os.environ.get(_DEBUG) and sys.stderr is sys.__stderr__:
+        if not os.environ.get(_DEBUG) and sys.__stderr__ is not None and sys.stderr is sys.__stderr__:
             ours = stack.enter_context(
                 open(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace")
             )

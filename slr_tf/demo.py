@@ -48,7 +48,7 @@ def _run_job(task: str, folder: Path) -> None:
     from slr_tf.export import evaluate
 
     logger.info("Making synthetic %s, and records of them.", task)
-    {"signs": synthetic.write_signs, "phrases": synthetic.write_phrases}[task](folder / "data")
+    getattr(synthetic, f"write_{task}")(folder / "data")
     records = slr_tf.write_records(folder / "data", folder / "records")
     for name, settings in _RECIPES[task].items():
         logger.info("Training a small %s.", name)

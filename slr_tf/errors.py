@@ -11,11 +11,12 @@ class InputError(ValueError):
 @contextmanager
 def blaming(source: object, *expected: type[BaseException]) -> Iterator[None]:
     """Put `source` in front of an InputError, an OSError or one of the `expected` errors."""
+    explained = (InputError, *expected)
     try:
         yield
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
-    except (InputError, *expected) as error:
+    except explained as error:
         raise InputError(f"{source}: {describe(error)}") from error
 
 

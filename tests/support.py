@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import slr_tf
+from slr_tf.features import MotionFeatures
 from slr_tf.landmarks import PARTS
 
 ROOT = Path(__file__).parent.parent
@@ -27,12 +29,13 @@ TINY = {
     "bert": _TRANSFORMER,
     "deberta": _TRANSFORMER,
     "conformer": {
+        "preprocessor": partial(MotionFeatures, 80),
         "num_layers": 2,
         "hidden_dim": 32,
         "intermediate_dim": 64,
         "num_heads": 1,
-        "epochs": 14,
-        "learning_rate": 0.02,
+        "epochs": 30,
+        "learning_rate": 0.01,
         "dropout": 0.0,
         "augment": False,
     },

@@ -27,9 +27,7 @@ class TimeRescale(ClipAugmentation):
         time = (tf.cast(new.time, tf.float32) + 0.5) * new.per_frame(old / length) + new.per_frame(offset)
         time = tf.minimum(tf.maximum(time, 0), new.per_frame(old - 1))
         nearest = tf.round(time)
-        near, far = (
-            clips.sample(new.length, lambda _, frame=frame: tf.cast(frame, tf.int32))
-            for frame in (nearest, nearest + tf.sign(time - nearest))
-        )
+        near = clips.sample(new.length, lambda _: tf.cast(nearest, tf.int32))
+        far = clips.sample(new.length, lambda _: tf.cast(nearest + tf.sign(time - nearest), tf.int32))
         step = fill_missing(far.frames - near.frames) * tf.abs(time - nearest)[:, None, None]
         return near.with_frames(near.frames + step)

@@ -21,6 +21,7 @@ from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.run import Run
 
 ALLOWED_LOSS = 0.005
+_NEGLIGIBLE = 0.002
 _MAX_SUBMISSION_BYTES = 40_000_000
 _SUBMITTED_MODEL = "model.tflite"
 Plan = tuple[Precision, ...]
@@ -72,22 +73,26 @@ def convert(
     members = [Member.of(model) for model in models]
     weighting = choose_weighting(members, weights)
     task = members[0].model.task
-    copies = [Member(member.model.clone(depthwise=depthwise), member.run) for member in members]
-    unquantised = to_tflite(EnsembleModule([member.model for member in copies], weighting.weights))
+    # Fitting often gives a member no say at all, and it would still take its time and space.
+    kept = [number for number, weight in enumerate(weighting.weights) if precision != "auto" or weight >= _NEGLIGIBLE]
+    copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
+    unquantised = to_tflite(EnsembleModule(copies, [weighting.weights[number] for number in kept]))
     verifier = Verifier(members, weighting.weights)
 
     def build(plan: Plan) -> bytes:
         return quantise(unquantised, plan, portable=bool(submission))
 
     judge = cache(lambda plan: verifier.check(build(plan), plan))
-    plan = (
-        _choose_plan(len(members), judge, verifier.keras_score) if precision == "auto" else (precision,) * len(members)
-    )
+    plan = _choose_plan(len(kept), judge, verifier.keras_score) if precision == "auto" else (precision,) * len(kept)
     verdict = judge(plan)
     if verdict.fault:
         raise InputError(f"{out}: not written, because in {', '.join(sorted(set(plan)))} {verdict.fault}")
 
-    described = [_describe(*each) for each in zip(members, weighting.weights, plan, strict=True)]
+    forms = dict(zip(kept, plan, strict=True))
+    described = [
+        _describe(member, weighting.weights[number], forms.get(number, "left out"))
+        for number, member in enumerate(members)
+    ]
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(build(plan))
@@ -114,17 +119,20 @@ def _choose_plan(count: int, judge: Callable[[Plan], Verdict], keras_score: floa
         verdict = judge(plan)
         return not verdict.fault and (verdict.score or 0) >= (keras_score or 0) - ALLOWED_LOSS - 1e-9
 
-    plan: Plan = ("float16",) * count
+    def uniform(precision: Precision) -> Plan:
+        return (precision,) * count
+
+    plan = uniform("float16")
     if keras_score is not None:
-        if holds(("int8",) * count):
-            return ("int8",) * count
+        if holds(uniform("int8")):
+            return uniform("int8")
         for member in range(count):
             if holds(bolder := (*plan[:member], "int8", *plan[member + 1 :])):
                 plan = bolder
-    return plan if holds(plan) else ("float32",) * count
+    return plan if holds(plan) else uniform("float32")
 
 
-def _describe(member: Member, weight: float, precision: Precision) -> dict[str, Any]:
+def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
     # Enough for `evaluate` to tell which clips were trained on. No path or signer travels with the model.
     training = member.run.info.model_dump(mode="json", include={"records", "division"}) if member.run else {}
     return {"recipe": member.recipe, "weight": weight, "precision": precision, **training}

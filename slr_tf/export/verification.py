@@ -8,7 +8,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from slr_tf.export.quantise import Precision
-from slr_tf.landmarks import FACE, HANDS, LEFT_HAND, Clip, expand
+from slr_tf.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
 from slr_tf.synthetic import sample_clips
 from slr_tf.tasks.task import Logits
 from slr_tf.training.ensemble import Member
@@ -70,13 +70,13 @@ class Verifier:
 
 
 def _probes(clip: Clip) -> list[Clip]:
-    def without(points: Sequence[int] | slice) -> Clip:
+    def without(points: Sequence[int]) -> Clip:
         gapped = clip.copy()
         gapped[:, points] = np.nan
         return gapped
 
     stretched = [clip[np.linspace(0, len(clip) - 1, frames).astype(int)] for frames in (1, 500, 2, 97)]
-    return [clip, *stretched, *map(without, (LEFT_HAND, HANDS, FACE, slice(None)))]
+    return [clip, *stretched, *map(without, (LEFT_HAND, HANDS, FACE, ALL_POINTS))]
 
 
 def _error(found: Logits, expected: Logits) -> float:

@@ -1,11 +1,11 @@
-"""One file per architecture, and the layers that they share. Importing this lets Keras load saved models."""
+"""One file per architecture, and the layers that they share."""
 
 from slr_tf.models.bert import Bert
 from slr_tf.models.conformer import Conformer
 from slr_tf.models.deberta import Deberta
 from slr_tf.models.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.efficientnet import EfficientNet
-from slr_tf.models.landmark_model import LandmarkModel, load_model
+from slr_tf.models.landmark_model import LandmarkModel
 from slr_tf.models.speller import Speller
 
 __all__ = [
@@ -17,5 +17,4 @@ __all__ = [
     "ManualDepthwiseConv2D",
     "Speller",
     "TimeConv",
-    "load_model",
 ]

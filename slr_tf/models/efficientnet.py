@@ -52,7 +52,7 @@ class EfficientNet(Block):
     ) -> None:
         super().__init__(**kwargs)
         self.stem = ConvNorm(keras.layers.Conv2D(stem_filters, 3, 2, use_bias=False, name="conv"), name="stem")
-        self.blocks = []
+        self.blocks: list[InvertedResidual] = []
         self.taps = []
         channels = stem_filters
         for number, stage in enumerate(map(Stage._make, stages)):

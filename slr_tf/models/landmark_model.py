@@ -1,7 +1,5 @@
 """A network together with its preprocessor and its labels."""
 
-import os
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -10,9 +8,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from slr_tf.errors import InputError, blaming
 from slr_tf.features import Preprocessor
-from slr_tf.files import PathLike
 from slr_tf.landmarks import Clip
 from slr_tf.records import Clips
 from slr_tf.tasks import TASKS, Task
@@ -147,17 +143,6 @@ class LandmarkModel(keras.Model):
 
     def get_build_config(self) -> None:
         """The constructor builds the model, so a saved one has nothing more to do."""
-
-
-def load_model(path: PathLike) -> LandmarkModel:
-    """Load a .keras file for prediction or export. Keras's safe mode keeps it from running code."""
-    with blaming(path, ValueError, TypeError, KeyError, zipfile.BadZipFile):
-        if not zipfile.is_zipfile(path):
-            raise InputError("missing, or not a whole .keras file")
-        model = keras.saving.load_model(os.path.abspath(path), compile=False)
-        if not isinstance(model, LandmarkModel):
-            raise InputError("a Keras model, but not one built by a slr_tf recipe")
-    return model
 
 
 @contextmanager

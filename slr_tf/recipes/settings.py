@@ -14,6 +14,7 @@ from pydantic.dataclasses import dataclass
 from slr_tf.augment.augmentation import Probability
 from slr_tf.errors import InputError, blaming, describe
 from slr_tf.features import Preprocessor
+from slr_tf.tasks.task import TaskName
 from slr_tf.training.devices import PrecisionName
 from slr_tf.training.pipeline import FeatureStep, LandmarkStep
 
@@ -26,7 +27,7 @@ class Settings:
     """docs/recipes.md explains each field."""
 
     name: str
-    task: Literal["signs", "phrases"]
+    task: TaskName
     preprocessor: Callable[[], Preprocessor]
     network: Callable[..., keras.layers.Layer]  # called with the number of classes and `network_options`
     network_options: Mapping[str, Any] = Field(default_factory=dict)
@@ -45,7 +46,7 @@ class Settings:
     auxiliary_weight: Probability = 0.0
     supplemental_share: Probability = 1.0
     batch_by_length: bool = False
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     pretrained: bool = False
     init: str | None = None
@@ -57,7 +58,7 @@ class Settings:
     poor_power: NonNegativeFloat = 0.82
     similar_power: NonNegativeFloat = 1.4
 
-    folds: int = Field(8, ge=2)
+    folds: int = Field(default=8, ge=2)
     fold_by: Literal["auto", "signer", "random"] = "auto"
     ensemble_weight: PositiveFloat = 1.0
     xla: bool | Literal["auto"] = "auto"

@@ -1,12 +1,12 @@
 """The description of a folder of records. tfrecords/README.md specifies the format."""
 
 import json
-from typing import Literal
 
 import tensorflow as tf
 from pydantic import BaseModel
 
 from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.tasks.task import TaskName
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
@@ -15,7 +15,7 @@ CLIP_TABLE_NAME = "clips.parquet"
 
 class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
-    task: Literal["signs", "phrases"]
+    task: TaskName
     labels: tuple[str, ...]
     points: tuple[int, ...]
     digest: str  # of the clips, their labels and their splits

@@ -20,8 +20,8 @@ class Division(BaseModel, frozen=True):
     """How a run rearranges the train and val splits of its records. It never touches test."""
 
     train_on: tuple[Literal["train", "val"], ...] = ("train",)
-    fold: int | None = Field(None, ge=0)
-    folds: int = Field(8, ge=2)
+    fold: int | None = Field(default=None, ge=0)
+    folds: int = Field(default=8, ge=2)
     fold_by: Literal["auto", "signer", "random"] = "auto"
 
     def apply(self, clips: pd.DataFrame) -> pd.Series:

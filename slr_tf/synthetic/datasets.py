@@ -21,7 +21,8 @@ def sample_clips(count: int, seed: int = 0) -> list[Clip]:
 
 def write_signs(folder: Path, signs: int = 10, signers: int = 10, repeats: int = 4) -> None:
     """The asl-signs layout. The last signers make up the val and test splits."""
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows: list[dict[str, Any]] = []
     names = [f"synthetic_{number:02d}" for number in range(signs)]
     (folder / "landmarks").mkdir(parents=True)
     for number in range(signers):
@@ -34,7 +35,8 @@ def write_signs(folder: Path, signs: int = 10, signers: int = 10, repeats: int =
 
 def write_phrases(folder: Path, alphabet: str = "abcdefghij ", signers: int = 10, phrases: int = 60) -> None:
     """The asl-fingerspelling layout, with `phrases` random strings from each signer."""
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows: list[dict[str, Any]] = []
     (folder / "landmarks").mkdir(parents=True)
     for number in range(signers):
         path, clips = f"landmarks/{number}.parquet", {}

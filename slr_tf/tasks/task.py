@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slr_tf.landmarks import Clip
 
+TaskName = Literal["signs", "phrases"]
 Logits = NDArray[np.float32]
 
 
@@ -23,7 +24,7 @@ class Task(ABC):
 
     labels: tuple[str, ...]
 
-    name: ClassVar[str]
+    name: ClassVar[TaskName]
     input_shape: ClassVar[tuple[int, ...]]  # of one frame of `to_inputs`
     metric: ClassVar[str]  # the key of `measure` by which models are compared
 

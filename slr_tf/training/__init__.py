@@ -1,8 +1,11 @@
-"""Optimizers, schedules, losses, distillation, and the run folder."""
+"""Optimizers, schedules, losses, distillation, and the run folder.
+
+Importing this registers everything that `keras.saving.load_model` needs to load a compiled model.
+"""
 
 from slr_tf.training.ctc import CtcLoss, PhraseScore
 from slr_tf.training.optimizers import Lookahead, Ranger, RectifiedAdam
-from slr_tf.training.run import Run
+from slr_tf.training.run import Run, load_model
 from slr_tf.training.schedules import flat_then_cosine, one_cycle, warmup_then_cosine
 
 __all__ = [
@@ -13,6 +16,7 @@ __all__ = [
     "RectifiedAdam",
     "Run",
     "flat_then_cosine",
+    "load_model",
     "one_cycle",
     "warmup_then_cosine",
 ]

@@ -1,16 +1,19 @@
 """The folder that training leaves: everything needed to export, compare and teach from a model."""
 
 import json
+import os
+import zipfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import keras
 import pandas as pd
 from pydantic import BaseModel
 
 from slr_tf.errors import InputError, blaming, check_format_version
 from slr_tf.files import PathLike, staged, write_text
-from slr_tf.models import LandmarkModel, load_model
+from slr_tf.models import LandmarkModel
 from slr_tf.records import Division
 from slr_tf.training.evidence import Evidence
 
@@ -77,6 +80,17 @@ class Run:
                 (path / INFO).unlink(missing_ok=True)
             (path / CHECKPOINT).unlink(missing_ok=True)
         return cls(path)
+
+
+def load_model(path: PathLike) -> LandmarkModel:
+    """Load a .keras file for prediction or export. Keras's safe mode keeps it from running code."""
+    with blaming(path, ValueError, TypeError, KeyError, zipfile.BadZipFile):
+        if not zipfile.is_zipfile(path):
+            raise InputError("missing, or not a whole .keras file")
+        model = keras.saving.load_model(os.path.abspath(path), compile=False)
+        if not isinstance(model, LandmarkModel):
+            raise InputError("a Keras model, but not one built by a slr_tf recipe")
+    return model
 
 
 def write_history(folder: Path, history: list[dict[str, float]]) -> None:

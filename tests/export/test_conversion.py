@@ -107,6 +107,12 @@ def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expect
     assert conversion._choose_plan(3, judge, keras_score) == expected
 
 
+def test_auto_leaves_out_a_member_with_no_say(run_of, tmp_path):
+    export = convert([run_of("efficientnet"), run_of("bert")], tmp_path / "model.tflite", weights=[0.001, 1])
+    assert [member["precision"] for member in export.members] == ["left out", "int8"]
+    assert "CONV_2D" not in operators(export.path.read_bytes())[0]
+
+
 def test_an_export_that_disagrees_with_keras_never_appears(run_of, sign_model, tmp_path, monkeypatch):
     monkeypatch.setattr(conversion, "to_tflite", lambda module: sign_model.read_bytes())
     earlier = shutil.copy(sign_model, tmp_path / "model.tflite")
@@ -164,7 +170,7 @@ def test_the_sign_contract(sign_model, signs):
     rows = signs.select("test")
     best = [interpreter.get_signature_runner()(inputs=clip)["outputs"].argmax() for clip in signs.read(rows)]
     assert np.mean(rows.label.map(signs.task.indices) == best) == evaluate(sign_model, signs).metrics["top1"] > 0.8
-    assert [member["precision"] for member in Metadata.read(sign_model).members] == ["int8", "int8"]
+    assert "int8" in [member["precision"] for member in Metadata.read(sign_model).members]
 
 
 def test_the_fingerspelling_contract(phrase_model, phrases):

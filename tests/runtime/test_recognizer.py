@@ -38,7 +38,9 @@ def test_the_end_of_a_long_clip_is_read(phrase_model, phrases):
     clips = list(phrases.read(rows[rows.signer == "0"]))
     prediction = Recognizer(phrase_model).predict(np.concatenate(clips))
     assert len(prediction.logits) == (sum(map(len, clips)) + 1) // 2 > 384
-    assert len(prediction.text) > 0.8 * rows[rows.signer == "0"].label.str.len().sum()
+    ending = phrases.task.from_logits(prediction.logits[384:]).text
+    assert len(ending) > 10
+    assert prediction.text.endswith(ending)
 
 
 def test_beam_search_is_for_phrases(phrase_model, phrases, sign_model):

@@ -43,7 +43,7 @@ class Workbench:
 
 def records(bench: Workbench) -> None:
     data, plain = bench.data_or(synthetic.write_signs), bench.folder / "plain.tfrecord"
-    contenders = {
+    contenders: dict[str, Callable[[], object]] = {
         "a pandas loop, 543 points": partial(write_with_pandas, data, plain),
         "write_records": partial(bench.records, synthetic.write_signs),
     }
