@@ -7,7 +7,7 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
-from slr_tf.augment.parts import frame_centre, split_parts
+from slr_tf.augment.parts import about_centre, frame_centre, multiply, split_parts
 from slr_tf.records import Batch, Clips
 
 _IMAGE_CENTRE = (0.5, 0.5, 0.0)
@@ -26,8 +26,8 @@ class Affine(ClipAugmentation):
         clips = batch.clips
         matrix = _rotation(random, clips.count, self.degrees) * random.uniform([clips.count, 1, 1], *self.scale)
         centre = tf.constant([[_IMAGE_CENTRE]])
-        offset = centre - centre @ matrix + random.symmetric([clips.count, 1, 3], self.shift) * _XY
-        return clips.with_frames(clips.frames @ clips.per_frame(matrix) + clips.per_frame(offset))
+        offset = centre - multiply(centre, matrix) + random.symmetric([clips.count, 1, 3], self.shift) * _XY
+        return clips.with_frames(multiply(clips.frames, clips.per_frame(matrix))).shifted(offset)
 
 
 class _PartAugmentation(ClipAugmentation):
@@ -67,8 +67,7 @@ class PartRotation(_PartAugmentation):
     degrees: float = 10.0
 
     def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
-        matrix, centre = clips.per_frame(_rotation(random, clips.count, self.degrees)), frame_centre(part)
-        return part @ matrix + (centre - centre @ matrix)
+        return about_centre(part, clips.per_frame(_rotation(random, clips.count, self.degrees)))
 
 
 def _rotation(random: Random, count: tf.Tensor, degrees: float) -> tf.Tensor:

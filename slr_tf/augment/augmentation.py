@@ -58,10 +58,13 @@ class ClipAugmentation(Augmentation, ABC):
         if self.probability == 1:
             return replace(batch, clips=self.transform(batch, random))
         clips = batch.clips
-        is_chosen = random.chance([clips.count], self.probability)
-        chosen = tf.cast(tf.where(is_chosen)[:, 0], tf.int32)
-        donors = batch.donors.take(chosen) if self.needs_donors and batch.donors else None
-        changed = self.transform(Batch(clips.take(chosen), tf.gather(batch.labels, chosen), donors), random)
-        among_changed = tf.cumsum(tf.cast(is_chosen, tf.int32), exclusive=True)
-        order = tf.where(is_chosen, clips.count + among_changed, tf.range(clips.count))
-        return replace(batch, clips=clips.followed_by(changed).take(order))
+        chosen = tf.cast(tf.where(random.chance([clips.count], self.probability))[:, 0], tf.int32)
+        given, donors = clips.take(chosen), batch.donors
+        among_chosen = (lambda indices: donors(tf.gather(chosen, indices))) if donors else None
+        changed = self.transform(Batch(given, tf.gather(batch.labels, chosen), among_chosen), random)
+        if changed.length is given.length:
+            # With the same lengths the frames can be overwritten where they are, and the others need no copying.
+            return batch.with_frames(
+                tf.tensor_scatter_nd_update(clips.frames, clips.rows(chosen)[:, None], changed.frames)
+            )
+        return replace(batch, clips=clips.put(chosen, changed))

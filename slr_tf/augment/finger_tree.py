@@ -13,17 +13,16 @@ from slr_tf.records import Batch, Clips
 from slr_tf.records.batch import fill_missing
 
 
-def _tree_matrices() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For bones named by the point that they end in: their starts, their ends, and which points hang on each."""
-    starts, ends = ([point for chain in FINGER_CHAINS for point in chain[part]] for part in (slice(-1), slice(1, None)))
-    carries = np.zeros((len(ends), len(LEFT_HAND)), np.float32)
-    for chain in FINGER_CHAINS:
-        for depth, point in enumerate(chain[1:], 1):
-            carries[ends.index(point), list(chain[depth:])] = 1
-    return np.array(starts), np.array(ends), carries
+def _tree_matrices() -> tuple[np.ndarray, np.ndarray]:
+    """For a hand's bones: each one's end minus its start [points, bones], and the points it carries [bones, points]."""
+    limbs = [chain[depth:] for chain in FINGER_CHAINS for depth in range(len(chain) - 1)]
+    points = np.arange(len(LEFT_HAND))
+    bones = [1.0 * (points == limb[1]) - (points == limb[0]) for limb in limbs]
+    return np.array(bones, np.float32).T, np.array([np.isin(points, limb[1:]) for limb in limbs], np.float32)
 
 
-_STARTS, _ENDS, _CARRIES = _tree_matrices()
+_BONES, _CARRIES = _tree_matrices()
+_X, _Y, _ = np.eye(3, dtype=np.float32)[:, :, None]
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,15 @@ class FingerTree(ClipAugmentation):
         return clips.with_frames(tf.concat([face, left, pose, right], 1))
 
     def _bend(self, hand: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
-        shape = [clips.count, len(_ENDS)]
+        shape = [clips.count, len(_CARRIES)]
         chosen = tf.cast(random.chance(shape, self.joint_probability), tf.float32)
         # A bone turns by the sum of the turns at the joints between it and the wrist.
-        angle = (chosen * random.symmetric(shape, math.radians(self.degrees))) @ _CARRIES[:, _ENDS]
+        angle = (chosen * random.symmetric(shape, math.radians(self.degrees))) @ (_CARRIES @ (_BONES > 0))
+        # As products with constant matrices on flat rows, which is far faster than slicing out x and y.
+        rows = tf.reshape(hand, [-1, 3 * len(LEFT_HAND)])
+        is_whole = tf.nn.relu(1 - tf.cast(tf.math.is_nan(rows), tf.float32) @ np.kron(np.abs(_BONES), _X))
+        filled = fill_missing(rows)
+        x, y = (filled @ np.kron(_BONES, axis) * is_whole for axis in (_X, _Y))
         cos, sin = clips.per_frame(tf.cos(angle) - 1), clips.per_frame(tf.sin(angle))
-        x, y, _ = tf.unstack(fill_missing(tf.gather(hand, _ENDS, axis=1) - tf.gather(hand, _STARTS, axis=1)), axis=-1)
-        moves = [(x * cos - y * sin) @ _CARRIES, (x * sin + y * cos) @ _CARRIES]
-        return hand + tf.stack([*moves, tf.zeros_like(moves[0])], -1)
+        moves = (x * cos - y * sin) @ np.kron(_CARRIES, _X.T) + (x * sin + y * cos) @ np.kron(_CARRIES, _Y.T)
+        return tf.reshape(rows + moves, [-1, len(LEFT_HAND), 3])

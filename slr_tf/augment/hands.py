@@ -6,7 +6,7 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
-from slr_tf.augment.parts import frame_centre, split_parts
+from slr_tf.augment.parts import about_centre, split_parts
 from slr_tf.records import Batch, Clips
 
 
@@ -25,8 +25,7 @@ class HandTurn(ClipAugmentation):
         # Cayley's transform makes an exact rotation of any skew-symmetric matrix.
         rotation = tf.linalg.solve(tf.eye(3) - half_skew, tf.eye(3) + half_skew)
         matrix = clips.per_frame(rotation * tf.exp(random.symmetric([clips.count, 1, 3], self.stretch)))
-        left, right = (hand @ matrix + (centre := frame_centre(hand)) - centre @ matrix for hand in (left, right))
-        return clips.with_frames(tf.concat([face, left, pose, right], 1))
+        return clips.with_frames(tf.concat([face, about_centre(left, matrix), pose, about_centre(right, matrix)], 1))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+import numpy as np
 import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
@@ -47,4 +48,7 @@ class SwapHands(ClipAugmentation):
 
 
 def _reflect(points: tf.Tensor, twice_axis: tf.Tensor) -> tf.Tensor:
-    return points * (-1.0, 1.0, 1.0) + twice_axis * (1.0, 0.0, 0.0)
+    # On flat rows, because broadcasting along an axis of three is slow.
+    is_x = np.tile(np.float32([1, 0, 0]), (1, points.shape[1]))
+    rows = tf.reshape(points, [-1, is_x.size]) * (1 - 2 * is_x) + tf.reshape(twice_axis, [-1, 1]) @ is_x
+    return tf.reshape(rows, [-1, *points.shape[1:]])

@@ -19,3 +19,15 @@ def frame_centre(part: tf.Tensor) -> tf.Tensor:
     """The mean of the points that are present in each frame: [frames, 1, 3], 0 where none is."""
     present = tf.reduce_sum(tf.cast(~tf.math.is_nan(part), part.dtype), 1, keepdims=True)
     return tf.math.divide_no_nan(tf.reduce_sum(fill_missing(part), 1, keepdims=True), present)
+
+
+def multiply(points: tf.Tensor, matrices: tf.Tensor) -> tf.Tensor:
+    """Each frame's points [frames, points, 3] times its matrix [frames, 3, 3]."""
+    # oneDNN takes over `@` and compiles a kernel for every new number of frames. It leaves this version alone.
+    return tf.raw_ops.BatchMatMulV3(x=points, y=matrices, Tout=points.dtype)
+
+
+def about_centre(part: tf.Tensor, matrices: tf.Tensor) -> tf.Tensor:
+    """As `multiply`, keeping the part's centre in each frame where it is."""
+    centre = frame_centre(part)
+    return multiply(part - centre, matrices) + centre

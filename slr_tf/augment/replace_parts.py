@@ -26,7 +26,7 @@ class ReplaceParts(ClipAugmentation):
         draws = random.uniform([clips.count, NUM_PARTS])
         rank = tf.argsort(tf.argsort(draws))
         is_replaced = rank <= tf.cast(random.chance([clips.count, 1], 0.5), tf.int32)
-        donors = split_parts(batch.donors.resized(clips.length))
+        donors = split_parts(batch.donors(tf.range(clips.count)).resized(clips.length))
         parts = [
             tf.compat.v1.where(tf.gather(is_replaced[:, index], clips.owner), _fit(donor, own, clips), own)
             for index, (own, donor) in enumerate(zip(split_parts(clips), donors, strict=True))

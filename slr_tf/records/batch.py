@@ -58,24 +58,37 @@ class Clips(Timeline):
     def truncated(self, max_frames: int) -> "Clips":
         return self.sample(tf.minimum(self.length, max_frames), lambda new: new.time)
 
-    def take(self, indices: tf.Tensor) -> "Clips":
-        start, length = tf.gather(self.start, indices), tf.gather(self.length, indices)
-        return Clips(length, tf.gather(self.frames, tf.ragged.range(start, start + length).flat_values))
+    def rows(self, indices: tf.Tensor) -> tf.Tensor:
+        """The rows of `frames` that belong to some of the clips."""
+        start = tf.gather(self.start, indices)
+        return tf.ragged.range(start, start + tf.gather(self.length, indices)).flat_values
 
-    def followed_by(self, other: "Clips") -> "Clips":
-        return Clips(tf.concat([self.length, other.length], 0), tf.concat([self.frames, other.frames], 0))
+    def take(self, indices: tf.Tensor) -> "Clips":
+        return Clips(tf.gather(self.length, indices), tf.gather(self.frames, self.rows(indices)))
+
+    def put(self, indices: tf.Tensor, others: "Clips") -> "Clips":
+        """With `others`, of any length, in place of some of the clips."""
+        both = Clips(tf.concat([self.length, others.length], 0), tf.concat([self.frames, others.frames], 0))
+        return both.take(
+            tf.tensor_scatter_nd_update(tf.range(self.count), indices[:, None], self.count + tf.range(others.count))
+        )
+
+    def shifted(self, offset: tf.Tensor) -> "Clips":
+        """Each clip moved by its `offset` [clips, 1, 3]."""
+        # Copying whole rows is several times as fast as broadcasting along an axis of three.
+        return self.with_frames(self.frames + self.per_frame(tf.tile(offset, [1, self.frames.shape[1], 1])))
 
 
 @dataclass(frozen=True)
 class Batch:
     """Labelled clips. `labels` [clips, longest] holds a sign's index or a phrase's, padded with -1.
 
-    `donors`, where an augmentation asks for them, holds for each clip another of the same class.
+    `donors`, where an augmentation asks for it, decodes another clip of the same class for each of some indices.
     """
 
     clips: Clips
     labels: tf.Tensor
-    donors: Clips | None = None
+    donors: Callable[[tf.Tensor], Clips] | None = None
 
     def with_frames(self, frames: tf.Tensor) -> "Batch":
         return replace(self, clips=self.clips.with_frames(frames))

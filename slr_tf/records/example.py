@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from slr_tf.landmarks import Clip
+from slr_tf.records.batch import Clips
 
 NO_LABEL = -1
 
@@ -13,21 +14,24 @@ def serialize(number: int, clip: Clip, label: list[int]) -> bytes:
     fields["number"].int64_list.value.append(number)
     fields["frames"].int64_list.value.append(len(clip))
     fields["label"].int64_list.value.extend(label)
-    fields["landmarks"].bytes_list.value.append(clip.astype("<f4", copy=False).tobytes())
+    # Packed floats are encoded exactly as one string of bytes is, which spares a Python float for each.
+    packed = tf.train.BytesList(value=[clip.astype("<f4", copy=False).tobytes()])
+    fields["landmarks"].float_list.MergeFromString(packed.SerializeToString())
     return example.SerializeToString()
 
 
-def parse_number(serialized: tf.Tensor) -> tf.Tensor:
-    return tf.io.parse_example(serialized, {"number": tf.io.FixedLenFeature([], tf.int64)})["number"]
+def parse_integer(serialized: tf.Tensor, name: str) -> tf.Tensor:
+    """The "number" or the "frames" of each of a batch of examples."""
+    return tf.io.parse_example(serialized, {name: tf.io.FixedLenFeature([], tf.int64)})[name]
 
 
-def parse(serialized: tf.Tensor) -> dict[str, tf.Tensor]:
-    """A batch of examples. The landmarks stay bytes, and labels [batch, longest] are padded with NO_LABEL."""
-    return tf.io.parse_example(
-        serialized,
-        {
-            "frames": tf.io.FixedLenFeature([], tf.int64),
-            "label": tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True, default_value=NO_LABEL),
-            "landmarks": tf.io.FixedLenFeature([], tf.string),
-        },
-    )
+def parse_labels(serialized: tf.Tensor) -> tf.Tensor:
+    """[examples, longest], padded with NO_LABEL."""
+    feature = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True, default_value=NO_LABEL)
+    return tf.cast(tf.io.parse_example(serialized, {"label": feature})["label"], tf.int32)
+
+
+def parse_clips(serialized: tf.Tensor, num_points: int) -> Clips:
+    feature = tf.io.RaggedFeature(tf.float32, row_splits_dtype=tf.int32)
+    values = tf.io.parse_example(serialized, {"landmarks": feature})["landmarks"]
+    return Clips(values.row_lengths() // (3 * num_points), tf.reshape(values.flat_values, [-1, num_points, 3]))

@@ -11,7 +11,7 @@ import tensorflow as tf
 from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
 from slr_tf.landmarks import Clip, expand
-from slr_tf.records.example import parse_number
+from slr_tf.records.example import parse_clips, parse_integer
 from slr_tf.records.manifest import CLIP_TABLE_NAME, Manifest
 from slr_tf.records.splits import Division, describe_signers
 from slr_tf.tasks import TASKS, Task
@@ -79,16 +79,14 @@ class Records:
         if len(rows) == self.clips.shard.isin(names).sum():
             return examples
         wanted = tf.constant(np.isin(np.arange(self.clips.index.max() + 1), rows.index))
-        return examples.filter(lambda example: wanted[parse_number(example[None])[0]])
+        return examples.filter(lambda example: wanted[parse_integer(example[None], "number")[0]])
 
     def read(self, rows: pd.DataFrame) -> Iterator[Clip]:
         """The clips [frames, 543, 3] of some rows of `select`, NaN in the points that were not stored."""
         points = self.manifest.points
         with blaming(self.path, tf.errors.DataLossError):
-            for batch in self.examples(rows).batch(16).as_numpy_iterator():
-                for serialized in batch:
-                    content = tf.train.Example.FromString(serialized).features.feature["landmarks"].bytes_list.value[0]
-                    yield expand(np.frombuffer(content, "<f4").reshape(-1, len(points), 3), points)
+            for batch in self.examples(rows).batch(16):
+                yield from (expand(clip, points) for clip in parse_clips(batch, len(points)).to_arrays())
 
     def _locate(self, name: str) -> str:
         return tf.io.gfile.join(self.path, self.manifest.folder, name)

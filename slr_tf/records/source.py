@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from slr_tf.landmarks import Points
 from slr_tf.records.batch import Batch, Clips
-from slr_tf.records.example import parse
+from slr_tf.records.example import parse_clips, parse_integer, parse_labels
 from slr_tf.records.records import Records, shuffled
 
 # Bounds memory, whatever the size of the data set.
@@ -37,32 +37,34 @@ class Source:
         return pools.flat_map(lambda number, pool: self._arrange(pool, tf.stack([seed, -number])))
 
     def _arrange(self, pool: tf.Tensor, seed: tf.Tensor) -> tf.data.Dataset:
-        pool = shuffled(pool, seed)[: tf.size(pool) // self.batch_size * self.batch_size]
-        fields = parse(pool)
-        order = tf.range(tf.size(pool))
-        if self.by_length:
-            group = tf.cast(order // (_BATCHES_SORTED_TOGETHER * self.batch_size), tf.int64)
-            order = tf.argsort(group * 2**32 + fields["frames"], stable=True)
-        batches = shuffled(tf.reshape(order, [-1, self.batch_size]), seed + tf.constant([1, 0], tf.int64))
-        roles = {"clips": batches}
+        order = shuffled(tf.range(tf.size(pool)), seed)[: tf.size(pool) // self.batch_size * self.batch_size]
+        roles = {"clips": order}
         if self.with_donors:
-            roles["donors"] = tf.gather(_next_of_same_class(tf.reduce_max(fields["label"], 1)), batches)
-        return tf.data.Dataset.from_tensor_slices(roles).map(
-            lambda indices: {role: tf.gather(pool, chosen) for role, chosen in indices.items()}
+            labels = tf.gather(tf.reduce_max(parse_labels(pool), 1), order)
+            roles["donors"] = tf.gather(order, _next_of_same_class(labels))
+        places = tf.range(tf.size(order))
+        if self.by_length:
+            group = tf.cast(places // (_BATCHES_SORTED_TOGETHER * self.batch_size), tf.int64)
+            places = tf.argsort(group * 2**32 + tf.gather(parse_integer(pool, "frames"), order), stable=True)
+        batches = shuffled(tf.reshape(places, [-1, self.batch_size]), seed + tf.constant([1, 0], tf.int64))
+        return tf.data.Dataset.from_tensor_slices(batches).map(
+            lambda batch: {role: tf.gather(pool, tf.gather(chosen, batch)) for role, chosen in roles.items()}
         )
 
 
 def decode(serialized: dict[str, tf.Tensor], stored: Points, wanted: Points) -> Batch:
     """An element of `Source.epoch` as tensors, keeping the points `wanted` of those `stored`."""
 
-    def clips(fields: dict[str, tf.Tensor]) -> Clips:
-        values = tf.io.decode_raw(tf.strings.reduce_join(fields["landmarks"]), tf.float32)
-        whole = Clips(tf.cast(fields["frames"], tf.int32), tf.reshape(values, [-1, len(stored), 3]))
+    def clips(examples: tf.Tensor) -> Clips:
+        whole = parse_clips(examples, len(stored))
         return whole.with_frames(whole.select(wanted))
 
-    fields = parse(serialized["clips"])
-    donors = clips(parse(serialized["donors"])) if "donors" in serialized else None
-    return Batch(clips(fields), tf.cast(fields["label"], tf.int32), donors)
+    def donors(indices: tf.Tensor) -> Clips:
+        return clips(tf.gather(serialized["donors"], indices))
+
+    return Batch(
+        clips(serialized["clips"]), parse_labels(serialized["clips"]), donors if "donors" in serialized else None
+    )
 
 
 def _next_of_same_class(labels: tf.Tensor) -> tf.Tensor:

@@ -66,5 +66,6 @@ class Timeline:
         """Per-frame values as [clips, longest, ...], 0 past each clip's end."""
         if self.is_single:
             return tf.expand_dims(values, 0)
-        shape = [self.count, tf.reduce_max(self.length), *values.shape[1:]]
-        return tf.scatter_nd(tf.stack([self.owner, self.time], 1), values, shape)
+        time = tf.range(tf.reduce_max(self.length))
+        rows = tf.where(time < self.length[:, None], self.start[:, None] + time, tf.shape(values)[0])
+        return tf.gather(tf.concat([values, tf.zeros([1, *values.shape[1:]], values.dtype)], 0), rows)

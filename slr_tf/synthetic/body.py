@@ -58,9 +58,7 @@ def body(wrists: tuple[Array, Array], mouth: Array) -> Array:
         clip[:, wrist : wrist + 7 : 2] = place[:, None] + np.linspace(0, -0.15, 4)[:, None] * (0, 1, 0)
     turn = np.linspace(0, 2 * np.pi, len(OUTER_LIPS), endpoint=False)
     for ring, width, thickness in ((OUTER_LIPS, 0.08, 0.025), (INNER_LIPS, 0.06, 0.002)):
-        across, down = (
-            -np.cos(turn) * (width - 0.02 * mouth[:, None]),
-            -np.sin(turn) * (thickness + 0.04 * mouth[:, None]),
-        )
+        across = -np.cos(turn) * (width - 0.02 * mouth[:, None])
+        down = -np.sin(turn) * (thickness + 0.04 * mouth[:, None])
         clip[:, ring] = np.stack([across, down + 0.14, np.zeros_like(down)], -1)
     return clip

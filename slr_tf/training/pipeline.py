@@ -99,6 +99,8 @@ def _finish(batches: tf.data.Dataset, prepare: Callable[..., Any]) -> tf.data.Da
     options = tf.data.Options()
     # Sharding by file, the default under a multi-worker `fit`, would undo the count of steps.
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    # Batches are prepared side by side, so splitting each small operation between threads only adds cost.
+    options.threading.max_intra_op_parallelism = 1
     prepared = batches.map(do_not_convert(prepare), tf.data.AUTOTUNE)
     return prepared.prefetch(2).with_options(options)
 

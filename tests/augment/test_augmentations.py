@@ -38,7 +38,7 @@ def batch_of(seed=0, count=12, gaps=0.2):
     clips, donors = (
         Clips.from_arrays([random_clip([seed, role, n], gaps=gaps) for n in range(count)]) for role in (0, 1)
     )
-    return Batch(clips, tf.range(count)[:, None], donors)
+    return Batch(clips, tf.range(count)[:, None], donors.take)
 
 
 def pairs(step, batch, seed=0):
@@ -163,7 +163,7 @@ def test_time_rescale_interpolates_and_keeps_gaps_their_size():
 def test_one_or_two_parts_take_the_donors_shape_in_their_own_place():
     counts = []
     batch = batch_of(gaps=0)
-    donors = batch.donors.resized(batch.clips.length).to_arrays()
+    donors = batch.donors(tf.range(12)).resized(batch.clips.length).to_arrays()
     for (old, new), donor in zip(pairs(augment.ReplaceParts(1), batch), donors, strict=True):
         replaced = [part for part in PARTS if not np.array_equal(old[:, part], new[:, part])]
         counts.append(len(replaced))

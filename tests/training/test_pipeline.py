@@ -6,7 +6,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 
 from slr_tf.records import source
-from slr_tf.records.example import parse, parse_number
+from slr_tf.records.example import parse_integer
 from slr_tf.records.source import Source
 from tests.support import tiny
 
@@ -18,7 +18,9 @@ def test_an_epoch_has_each_clip_once_with_a_donor_of_its_class(signs, monkeypatc
     monkeypatch.setattr(source, "_POOL_BYTES", pool_bytes)
     rows = signs.select("train")
     batches = list(Source(signs, rows, 5, with_donors=True).epoch(SEED))
-    clips, donors = (np.concatenate([parse_number(batch[role]) for batch in batches]) for role in ("clips", "donors"))
+    clips, donors = (
+        np.concatenate([parse_integer(batch[role], "number") for batch in batches]) for role in ("clips", "donors")
+    )
     assert len(clips) == len(set(clips)) == 45
     assert rows.label[clips].tolist() == rows.label[donors].tolist()
     assert np.mean(clips != donors) > 0.9
@@ -27,7 +29,7 @@ def test_an_epoch_has_each_clip_once_with_a_donor_of_its_class(signs, monkeypatc
 def test_batches_by_length_need_less_padding(phrases):
     def cells(by_length):
         batches = Source(phrases, phrases.select("train"), 8, by_length=by_length).epoch(SEED)
-        return sum(8 * int(max(parse(batch["clips"])["frames"])) for batch in batches)
+        return sum(8 * int(max(parse_integer(batch["clips"], "frames"))) for batch in batches)
 
     assert cells(True) < 1.1 * phrases.select("train").frames.sum() < cells(False)
 

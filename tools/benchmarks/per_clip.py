@@ -30,22 +30,24 @@ def write_with_pandas(data: Path, out: Path) -> None:
 def per_clip_dataset(recipe: Recipe, records: Records) -> tf.data.Dataset:
     """The recipe's augmentations, each skipped when not drawn, and its features, in a parallel map over clips.
 
-    It leaves out the replacement of parts, which needs a second clip, and so does a little less than ours.
+    It is spared the search for donors of the same class, and takes any other clip.
     """
     preprocessor = recipe.preprocessor()
-    fields = {"landmarks": tf.io.FixedLenFeature([], tf.string), "label": tf.io.FixedLenFeature([], tf.int64)}
+    fields = {"landmarks": tf.io.RaggedFeature(tf.float32), "label": tf.io.FixedLenFeature([], tf.int64)}
 
-    def prepare(serialized: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    def parse(serialized: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         example = tf.io.parse_single_example(serialized, fields)
-        clip = tf.reshape(tf.io.decode_raw(example["landmarks"], tf.float32), [-1, len(ALL_POINTS), 3])
+        return tf.reshape(example["landmarks"], [-1, len(ALL_POINTS), 3]), example["label"]
+
+    def prepare(serialized: tf.Tensor, donor: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        clip, label = parse(serialized)
+        steps = _STEPS | {augment.ReplaceParts: lambda _, own: _replace_part(own, parse(donor)[0])}
         for step in recipe.augmentations:
-            if isinstance(step, augment.Augmentation) and type(step) in _STEPS:
-                changed = partial(_STEPS[type(step)], step, clip)
-                clip = tf.ensure_shape(
-                    tf.cond(uniform([]) < step.probability, changed, partial(tf.identity, clip)), clip.shape
-                )
+            assert isinstance(step, augment.Augmentation)
+            changed, unchanged = partial(steps[type(step)], step, clip), partial(tf.identity, clip)
+            clip = tf.ensure_shape(tf.cond(uniform([]) < step.probability, changed, unchanged), clip.shape)
         inputs = preprocessor(clip)
-        return inputs["features"][0], inputs["length"][0], tf.one_hot(example["label"], len(records.labels))
+        return inputs["features"][0], inputs["length"][0], tf.one_hot(label, len(records.labels))
 
     def mix(number: tf.Tensor, tensors: tuple[tf.Tensor, tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, ...]:
         batch, random = FeatureBatch(*tensors), augment.Random(tf.stack([number * 100, 0]))
@@ -53,7 +55,9 @@ def per_clip_dataset(recipe: Recipe, records: Records) -> tf.data.Dataset:
             batch = step(batch, random)
         return batch.features, batch.length, batch.targets
 
-    clips = records.examples(records.select("train")).repeat().shuffle(1024).map(prepare, tf.data.AUTOTUNE)
+    examples = records.examples(records.select("train")).repeat().shuffle(1024)
+    donors = examples if augment.ReplaceParts in map(type, recipe.augmentations) else tf.data.Dataset.counter()
+    clips = tf.data.Dataset.zip(examples, donors).map(prepare, tf.data.AUTOTUNE)
     return clips.padded_batch(recipe.batch_size).enumerate().map(mix, tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE)
 
 
@@ -70,6 +74,16 @@ def _affine(step: augment.Affine, clip: tf.Tensor) -> tf.Tensor:
 def _each_part(move: Callable[..., tf.Tensor], step: augment.Augmentation, clip: tf.Tensor) -> tf.Tensor:
     parts = tf.split(clip, [len(points) for points in PARTS.values()], 1)
     return tf.concat([move(step, part, tf.reduce_mean(part, 1, keepdims=True)) for part in parts], 1)
+
+
+def _replace_part(clip: tf.Tensor, donor: tf.Tensor) -> tf.Tensor:
+    sizes = [len(points) for points in PARTS.values()]
+    resized = tf.image.resize(donor, tf.shape(clip)[:2], "nearest")
+    parts = []
+    for own, other in zip(tf.split(clip, sizes, 1), tf.split(resized, sizes, 1), strict=True):
+        fitted = other + (tf.reduce_mean(own, 1, keepdims=True) - tf.reduce_mean(other, 1, keepdims=True))
+        parts.append(tf.cond(uniform([]) < 1.5 / len(sizes), partial(tf.identity, fitted), partial(tf.identity, own)))
+    return tf.concat(parts, 1)
 
 
 def _rescale(step: augment.TimeRescale, clip: tf.Tensor) -> tf.Tensor:

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -58,12 +58,9 @@ def pipeline(bench: Workbench) -> None:
         recipe = slr_tf.get_recipe(name)
         ours = recipe.pipeline(lean).training(lean.select("train"), tf.data.Dataset.random(1))
         datasets = {f"{name}: a per-clip map, 543 points": per_clip_dataset(recipe, full), f"{name}: ours": ours}
-        # Each in a long stretch of its own, because a pipeline fills its buffers while another is being timed.
-        compare(
-            {label: partial(_drain, each, 4096 // recipe.batch_size) for label, each in datasets.items()},
-            4096,
-            rounds=3,
-        )
+        contenders = {label: partial(_drain, iter(each), 2048 // recipe.batch_size) for label, each in datasets.items()}
+        # Not in turns, because a pipeline would fill its buffers while the other is being timed.
+        compare(contenders, 2048, rounds=3, in_turns=False)
 
 
 def ensemble(bench: Workbench) -> None:
@@ -146,6 +143,6 @@ def _each(predict: Callable[[Clip], object], clips: Sequence[Clip]) -> None:
         predict(clip)
 
 
-def _drain(dataset: tf.data.Dataset, batches: int) -> None:
-    for _ in islice(dataset, batches):
+def _drain(batches: Iterator[object], count: int) -> None:
+    for _ in islice(batches, count):
         pass

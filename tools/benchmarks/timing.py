@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Mapping
 
 
-def compare(contenders: Mapping[str, Callable[[], object]], clips: int, rounds: int = 5, warm_up: bool = True) -> None:
-    """Print each one's median time for `clips` clips, and its speed against the first. They take turns."""
+def compare(contenders: Mapping[str, Callable[[], object]], clips: int, rounds: int = 5, in_turns: bool = True) -> None:
+    """Print each one's median time for `clips` clips, after one round to warm up, and its speed against the first."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(warm_up + rounds):
-        for name, contender in contenders.items():
-            start = time.perf_counter()
-            contender()
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: statistics.median(times[warm_up:]) for name, times in seconds.items()}
+    order = list(contenders) * (rounds + 1)
+    for name in order if in_turns else sorted(order):
+        start = time.perf_counter()
+        contenders[name]()
+        seconds[name].append(time.perf_counter() - start)
+    medians = {name: statistics.median(times[1:]) for name, times in seconds.items()}
     baseline = next(iter(medians.values()))
     for name, median in medians.items():
         print(
