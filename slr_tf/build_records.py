@@ -32,7 +32,9 @@ def _build(arguments: argparse.Namespace) -> None:
     )
     print(f"{out}: {records.task.name}, {len(records.labels)} labels")
     for split, count in records.manifest.counts.items():
-        print(f"  {split}: {count} clips" + (f" ({records.describe(split)})" if split != "train" else ""))
+        print(
+            f"  {split}: {count} clips" + (f" ({records.describe(split, records.trained)})" if split != "train" else "")
+        )
 
 
 if __name__ == "__main__":

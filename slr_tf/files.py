@@ -1,6 +1,7 @@
 """Writing files so that a kill or a full disk leaves the earlier ones whole."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from slr_tf.errors import InputError
 
 PathLike = str | os.PathLike[str]
-STAGING_PREFIX = ".partial-"
+_STAGING_PREFIX = ".slr_tf-partial-"
 
 
 @contextmanager
@@ -17,10 +18,16 @@ def staged(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path, and move what was written there to `path` if the block succeeds."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=target.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=target.parent) as folder:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Remove what `staged` was writing in a folder when its process was killed."""
+    for leftover in folder.glob(f"{_STAGING_PREFIX}*"):
+        shutil.rmtree(leftover)
 
 
 def write_text(path: PathLike, text: str) -> None:

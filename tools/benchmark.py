@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slr_tf.command import Parser, execute
 
-STAGES = ("records", "pipeline", "ensemble", "spelling", "conformer-training")
+STAGES = ("records", "records-memory", "pipeline", "ensemble", "spelling", "conformer-training")
 
 
 def main() -> int:

@@ -75,9 +75,9 @@ def convert(
     task = members[0].model.task
     # Fitting often gives a member no say at all, and it would still take its time and space.
     kept = [number for number, weight in enumerate(weighting.weights) if precision != "auto" or weight >= _NEGLIGIBLE]
+    verifier = Verifier(members, [weight * (number in kept) for number, weight in enumerate(weighting.weights)])
     copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
     unquantised = to_tflite(EnsembleModule(copies, [weighting.weights[number] for number in kept]))
-    verifier = Verifier(members, weighting.weights)
 
     def build(plan: Plan) -> bytes:
         return quantise(unquantised, plan, portable=bool(submission))
@@ -134,7 +134,9 @@ def _choose_plan(count: int, judge: Callable[[Plan], Verdict], keras_score: floa
 
 def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
     # Enough for `evaluate` to tell which clips were trained on. No path or signer travels with the model.
-    training = member.run.info.model_dump(mode="json", include={"records", "division"}) if member.run else {}
+    training = {}
+    if member.run and not (member.run.info.settings["init"] or member.run.info.settings["teachers"]):
+        training = member.run.info.model_dump(mode="json", include={"records", "division"})
     return {"recipe": member.recipe, "weight": weight, "precision": precision, **training}
 
 

@@ -59,24 +59,30 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
     if not set(task.labels) & set(records.labels):
         raise InputError(f"{model}: it has no label in common with {records.path}")
 
-    divisions = {Division(**each["division"]) for each in trainings if each.get("records") == records.manifest.digest}
-    views = [records.divided(division) for division in divisions]
+    known = [each for each in trainings if each.get("records") == records.manifest.digest]
+    views = [records.divided(division) for division in {Division(**each["division"]) for each in known}]
     if len(views) == 1 and views[0].division.fold is not None:
         records = views[0]
     split = split or ("test" if records.has("test") else "val")
     rows = records.select(split)
+    trained = pd.concat([view.select("train") for view in views]) if views and len(known) == len(trainings) else None
     if Path(model).is_dir():
-        predictions = [task.from_logits(logits) for logits in run.model.clip_logits(records.read(rows))]
+        trained = records.clips[records.clips.fingerprint.isin(run.evidence.seen)]
+        predictions = map(task.from_logits, run.model.clip_logits(records.read(rows)))
     else:
-        predictions = [recognizer.predict(clip) for clip in records.read(rows)]
+        predictions = map(recognizer.predict, records.read(rows))
+    answers: list[str] = []
 
-    kind = "not the records that it was trained from"
-    if views:
-        kind = records.describe(split, pd.concat([view.select("train") for view in views]))
+    def noted(prediction: Any) -> Any:
+        answers.append(str(prediction))
+        return prediction
+
+    metrics = task.measure(map(noted, predictions), rows.label.tolist())
+    kind = records.describe(split, trained)
     if unknown := rows.label.map(task.encode).isna().sum():
         kind += f"; {unknown} clips have a label that the model cannot give"
-    table = rows.assign(truth=rows.label, prediction=list(map(str, predictions))).sort_index()
-    return Evaluation(split, kind, task.measure(predictions, rows.label.tolist()), table[_COLUMNS])
+    table = rows.assign(truth=rows.label, prediction=answers).sort_index()
+    return Evaluation(split, kind, metrics, table[_COLUMNS])
 
 
 def _is_predictions_file(path: Path) -> bool:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from slr_tf.errors import InputError
 from slr_tf.export.quantise import Precision
 from slr_tf.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
 from slr_tf.synthetic import sample_clips
+from slr_tf.tasks import Phrases
 from slr_tf.tasks.task import Logits
 from slr_tf.training.ensemble import Member
 
@@ -35,12 +37,16 @@ class Verifier:
         chosen = [stored[key] for key in sorted(held_out or stored)]
         self._stored = [(example.values, member.model.preprocessor.points) for example, member in chosen]
         self._probes = _probes(expand(*self._stored[0]) if chosen else sample_clips(1)[0])
-        by_member = [member.model.clip_logits(self._clips()) for member in members]
+        by_member = [list(member.model.clip_logits(self._clips())) for member in members]
         self._expected = [np.tensordot(weights, rows, 1) for rows in zip(*by_member, strict=True)]
 
         expected = self._expected[: len(chosen)]
+        self._truths = [example.truth for example, _ in chosen]
+        if len(members) > 1 and isinstance(self._task, Phrases):
+            self._check_alignment(
+                [(each.name, rows[: len(chosen)]) for each, rows in zip(members, by_member, strict=True)]
+            )
         if held_out:
-            self._truths = [example.truth for example, _ in chosen]
             self.basis = f"{self._task.metric} on {len(chosen)} validation clips"
         else:
             self._truths = [str(self._task.from_logits(logits)) for logits in expected]
@@ -63,6 +69,17 @@ class Verifier:
         count = len(self._truths)
         score = self._task.measure(predictions[:count], self._truths)[self._task.metric] if count else None
         return Verdict(fault, score, 1000 * float(np.median(seconds[: count or None])))
+
+    def _check_alignment(self, by_member: list[tuple[str, list[Logits]]]) -> None:
+        """CTC models that put the same letter in different frames erase each other."""
+        if not self._truths:
+            raise InputError("a fingerspelling ensemble must be scored against its members, so pass runs, not models")
+        together = self._task.score(self._expected[: len(self._truths)], self._truths)
+        alone, best = max((self._task.score(rows, self._truths), name) for name, rows in by_member)
+        if together < alone:
+            raise InputError(
+                f"the ensemble validates at {together:.4f}, below {best} alone at {alone:.4f}; export that run"
+            )
 
     def _clips(self) -> Iterator[Clip]:
         yield from (expand(values, points) for values, points in self._stored)

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from slr_tf.features import Preprocessor
@@ -97,6 +98,12 @@ class LandmarkModel(keras.Model):
             _, _, batches = next(iter(iterator))
             data_batch = self.distribute_strategy.experimental_local_results(next(batches))[0]
         super()._maybe_symbolic_build(data_batch=data_batch)
+
+    def logit_frames(self, frames: np.ndarray) -> np.ndarray:
+        """How many frames of logits a fingerspelling network gives for clips of these lengths."""
+        if not self.preprocessor.variable_length:
+            frames = np.full_like(frames, self.preprocessor.max_input_frames or 1)
+        return -(-frames // getattr(self.network, "stride", 1))
 
     def clip_logits(self, clips: Iterable[Clip]) -> Iterator[Logits]:
         """The logits of each clip [frames, 543, 3]."""

@@ -3,6 +3,8 @@
 import tensorflow as tf
 from keras import ops
 
+from slr_tf.tasks.phrases import PADDING_LOGIT
+
 
 class Padding:
     """Moves between sequences [batch, time, width] and their real frames alone, [1, frames, width].
@@ -30,3 +32,11 @@ class Padding:
 
 
 NO_PADDING = Padding()
+
+
+def blank_padding(logits: tf.Tensor, padding: Padding) -> tf.Tensor:
+    """Packed logits as [batch, time, classes], in which the padding is certainly blank."""
+    if padding.valid is None:
+        return logits
+    blank = [PADDING_LOGIT] * (logits.shape[-1] - 1) + [0.0]
+    return padding.unpack(logits) + ops.cast(~padding.valid, logits.dtype)[..., None] * blank

@@ -11,8 +11,7 @@ from pydantic import PositiveInt
 from slr_tf.models.attention import SelfAttention
 from slr_tf.models.depthwise import TimeConv
 from slr_tf.models.layers import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
-from slr_tf.models.padding import Padding
-from slr_tf.tasks.phrases import PADDING_LOGIT
+from slr_tf.models.padding import Padding, blank_padding
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -113,11 +112,3 @@ def rotary_positions(length: tf.Tensor, head_dim: int) -> tuple[tf.Tensor, tf.Te
     rates = 1000.0 ** -np.linspace(0, 1, head_dim // 2, endpoint=False, dtype=np.float32)
     angles = tf.reshape(tf.cast(tf.range(length), tf.float32), [-1, 1]) * np.concatenate([-rates, rates])
     return tf.cos(angles), tf.sin(angles)
-
-
-def blank_padding(logits: tf.Tensor, padding: Padding) -> tf.Tensor:
-    """Packed logits as [batch, time, classes], in which the padding is certainly blank."""
-    if padding.valid is None:
-        return logits
-    blank = [PADDING_LOGIT] * (logits.shape[-1] - 1) + [0.0]
-    return padding.unpack(logits) + ops.cast(~padding.valid, logits.dtype)[..., None] * blank

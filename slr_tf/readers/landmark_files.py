@@ -13,13 +13,18 @@ from slr_tf.readers.long_table import read_long_table
 from slr_tf.readers.wide_table import is_wide, read_wide_table
 
 
-def read_clips(path: PathLike, points: Points = ALL_POINTS) -> Iterator[tuple[str | None, Clip]]:
-    """Each clip of a parquet file as float32 [frames, points, 3], with its sequence id if the file has ids."""
+def read_clips(
+    path: PathLike, points: Points = ALL_POINTS, spoiled: dict[str | None, str] | None = None
+) -> Iterator[tuple[str | None, Clip]]:
+    """Each clip of a parquet file as float32 [frames, points, 3], with its sequence id if the file has ids.
+
+    Given `spoiled`, a bad sequence is noted there with its cause, and the file's others are still read.
+    """
     # Opened here because Arrow would read a path as a URL, and its errors do not say which file is at fault.
     with blaming(path, pa.ArrowException), open(path, "rb") as source:
         file = pq.ParquetFile(source, pre_buffer=False)
         if is_wide(file):
-            yield from read_wide_table(file, points)
+            yield from read_wide_table(file, points, spoiled)
         else:
             # Reading the names of the parts as a dictionary spares one string per row.
             as_dictionary = {"type"} & set(file.schema_arrow.names)

@@ -1,13 +1,14 @@
 """Tables with one row per frame and columns such as `x_face_0`, as in the asl-fingerspelling competition."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.errors import InputError
 from slr_tf.landmarks import ALL_POINTS, Clip, Points, column_names
 from slr_tf.readers.checks import check_frame_count, tidy
 from slr_tf.readers.columns import to_numpy
@@ -21,7 +22,9 @@ def is_wide(file: pq.ParquetFile) -> bool:
     return not _KNOWN_COLUMNS.isdisjoint(file.schema_arrow.names)
 
 
-def read_wide_table(file: pq.ParquetFile, points: Points) -> Iterator[tuple[str | None, Clip]]:
+def read_wide_table(
+    file: pq.ParquetFile, points: Points, spoiled: dict[str | None, str] | None
+) -> Iterator[tuple[str | None, Clip]]:
     """Stream each sequence's id and clip [frames, points, 3], reading only the columns of `points`.
 
     A table with no `sequence_id` is one clip, whose id is None. Columns that the table lacks are missing points.
@@ -30,12 +33,13 @@ def read_wide_table(file: pq.ParquetFile, points: Points) -> Iterator[tuple[str 
     ids, sequence, frame = _read_keys(file, stored)
     rows_by_sequence = np.split(np.lexsort((frame, sequence)), np.cumsum(np.bincount(sequence))[:-1])
     rank = np.empty(len(sequence), np.intp)
-    for name, rows in zip(ids, rows_by_sequence, strict=True):
-        with blaming(f"sequence {name or 1}"):
+    is_sound = np.zeros(len(ids), bool)
+    for number, rows in enumerate(rows_by_sequence):
+        with _judging(ids[number], spoiled):
             check_frame_count(len(rows))
             if (np.diff(frame[rows]) == 0).any():
                 raise InputError(f"a frame number appears twice; tell clips apart with a {_SEQUENCE} column")
-        rank[rows] = np.arange(len(rows))
+            rank[rows], is_sound[number] = np.arange(len(rows)), True
 
     # Only the sequences that have begun and not ended are in memory.
     unfinished: dict[int, Clip] = {}
@@ -44,14 +48,24 @@ def read_wide_table(file: pq.ParquetFile, points: Points) -> Iterator[tuple[str 
         owners = sequence[start : start + len(values)]
         ranks = rank[start : start + len(values)]
         start += len(values)
-        for number in np.unique(owners).tolist():
+        for number in np.unique(owners[is_sound[owners]]).tolist():
             rows = rows_by_sequence[number]
             clip = unfinished.setdefault(number, np.empty((len(rows), len(points), 3), np.float32))
             clip[ranks[owners == number]] = values[owners == number]
             if rows.max() < start:
-                with blaming(f"sequence {ids[number] or 1}"):
-                    tidy(unfinished.pop(number))
-                yield ids[number], clip
+                with _judging(ids[number], spoiled):
+                    yield ids[number], tidy(unfinished.pop(number))
+
+
+@contextmanager
+def _judging(name: str | None, spoiled: dict[str | None, str] | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        cause = str(error) if name is None else f"sequence {name}: {error}"
+        if spoiled is None:
+            raise InputError(cause) from error
+        spoiled[name] = cause
 
 
 def _read_keys(file: pq.ParquetFile, stored: set[str]) -> tuple[list[str | None], NDArray[np.int64], NDArray[np.int64]]:

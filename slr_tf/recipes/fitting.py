@@ -7,7 +7,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from slr_tf.errors import blaming
+from slr_tf.errors import InputError
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.records import Records
 from slr_tf.training.checkpoint import Checkpoint
@@ -26,11 +26,15 @@ def fit_recipe(
 ) -> Monitor:
     """Train, and return the monitor, which holds the model, its history and the weights to keep."""
     with strategy.scope():
-        # A checkpoint brings its own weights, so going on needs no download.
-        model = (recipe.replace(pretrained=False) if resume_from else recipe).build_model(records)
-        model.optimizer.build(model.trainable_variables)
         phases = recipe.phases(records)
+        steps = [phase.steps_per_epoch for phase in phases for _ in phase.epochs]
+        # A checkpoint brings its own weights, so going on needs no download.
+        model = (recipe.replace(pretrained=False) if resume_from else recipe).build_model(records, sum(steps))
+        model.optimizer.build(model.trainable_variables)
         pipeline = recipe.pipeline(records)
+    rows = records.trained
+    if short := (rows.label.map(records.task.frames_needed) > model.logit_frames(rows.frames.to_numpy())).sum():
+        logger.warning("%d phrases are too long for their frames at this network's frame rate, and add no loss.", short)
     validator = None
     if records.has("val"):
         rows = records.select("val")
@@ -42,12 +46,13 @@ def fit_recipe(
         logger.info("Going on after epoch %d.", len(monitor.history))
 
     done = len(monitor.history)
-    steps = [phase.steps_per_epoch for phase in phases for _ in phase.epochs]
+    if strategy.reduce("SUM", strategy.run(lambda: tf.constant(done)), None) != done * strategy.num_replicas_in_sync:
+        raise InputError("the workers found different checkpoints; every one must be able to read the run's folder")
     # An epoch's seed depends on its number alone, so a resumed run sees what an unbroken one would have.
     seeds = tf.data.Dataset.random(recipe.seed, rerandomize_each_iteration=False)
     with (
         closing(Progress(monitor, recipe.epochs, sum(steps), sum(steps[:done]))) as progress,
-        blaming(records.path, tf.errors.DataLossError),
+        records.reading(),
     ):
         for phase in phases:
             first = max(phase.epochs.start, done)

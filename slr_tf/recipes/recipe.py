@@ -1,5 +1,6 @@
 """From settings to a compiled model and its datasets."""
 
+import inspect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
 from slr_tf.errors import InputError, blaming
+from slr_tf.features import Preprocessor
 from slr_tf.models import EfficientNet, LandmarkModel
 from slr_tf.models.imagenet import download_weights, load_imagenet
 from slr_tf.models.landmark_model import dtype_policy
@@ -36,8 +38,8 @@ class Phase(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
-    def build_model(self, records: Records) -> LandmarkModel:
-        """A compiled model, whose learning rate follows a schedule over `epochs` of the records' train split.
+    def build_model(self, records: Records, steps: int | None = None) -> LandmarkModel:
+        """A compiled model, whose learning rate follows a schedule over `epochs` of the train split, or over `steps`.
 
         It seeds Keras's random numbers with `seed`. Under a `tf.distribute` strategy, call it in the scope.
         """
@@ -47,7 +49,7 @@ class Recipe(Settings):
         with dtype_policy(device.precision), blaming(f"the network of {self.name}", ValueError):
             model = LandmarkModel(
                 self.network(records.task.num_classes, **self.network_options),
-                self.preprocessor(),
+                self.build_preprocessor(),
                 records.task,
                 self.auxiliary_weight,
                 self.distillation_weight,
@@ -56,13 +58,13 @@ class Recipe(Settings):
             )
         if self.init:
             if not copy_weights(Run(self.init).model, model):
-                raise InputError(f"{self.init}: none of its weights fit the network of {self.name}")
+                raise InputError(f"{self.init}: its weights do not fit the network of {self.name}")
         elif self.pretrained:
             if not isinstance(model.network, EfficientNet):
                 raise InputError(f"{self.name} has no pretrained weights; set pretrained=false")
             load_imagenet(model.network, download_weights())
 
-        steps = sum(len(phase.epochs) * phase.steps_per_epoch for phase in self.phases(records))
+        steps = steps or self.epochs * self._steps_per_epoch(_training_rows(records, True))
         rate = SCHEDULES[self.schedule](self.learning_rate, steps)
         objective = objective_for(records.task)
         model.compile(
@@ -72,6 +74,11 @@ class Recipe(Settings):
             jit_compile=device.jit_compile,
         )
         return model
+
+    def build_preprocessor(self) -> Preprocessor:
+        """It shares the network's options of the same name, such as `max_frames`."""
+        shared = self.network_options.keys() & inspect.signature(self.preprocessor).parameters
+        return self.preprocessor(**{name: self.network_options[name] for name in shared})
 
     def dataset(self, records: Records, split: str, *, supplemental: bool = True) -> tf.data.Dataset:
         """One pass over a split, for `fit`, `evaluate` or `predict`.
@@ -88,7 +95,7 @@ class Recipe(Settings):
         augment = self.augment and training
         return Pipeline(
             records,
-            self.preprocessor(),
+            self.build_preprocessor(),
             self.batch_size,
             self.augmentations if augment else (),
             self.feature_augmentations if augment else (),
@@ -101,14 +108,11 @@ class Recipe(Settings):
     def phases(self, records: Records) -> list[Phase]:
         """The epochs with supplemental clips, if there are any, and then those without."""
         switch = round(self.epochs * self.supplemental_share) if records.select("train").supplemental.any() else 0
-        replicas = tf.distribute.get_strategy().num_replicas_in_sync
         spans = (
             (range(switch), _training_rows(records, True)),
             (range(switch, self.epochs), _training_rows(records, False)),
         )
-        return [
-            Phase(epochs, rows, batching(len(rows), self.batch_size, replicas)[0]) for epochs, rows in spans if epochs
-        ]
+        return [Phase(epochs, rows, self._steps_per_epoch(rows)) for epochs, rows in spans if epochs]
 
     def division(self, train_on: Sequence[str] = ("train",), fold: int | None = None) -> Division:
         with blaming("the clips to train on", ValueError):
@@ -123,6 +127,9 @@ class Recipe(Settings):
             )
         if self.task != Signs.name and (self.teachers or self.class_weights_from or self.similar_signs):
             raise InputError("teachers and class weights are for isolated signs")
+
+    def _steps_per_epoch(self, rows: pd.DataFrame) -> int:
+        return batching(len(rows), self.batch_size, tf.distribute.get_strategy().num_replicas_in_sync)[0]
 
     def _class_weights(self, records: Records) -> np.ndarray | None:
         if not (self.class_weights_from or self.similar_signs):

@@ -28,7 +28,7 @@ class Settings:
 
     name: str
     task: TaskName
-    preprocessor: Callable[[], Preprocessor]
+    preprocessor: Callable[..., Preprocessor]
     network: Callable[..., keras.layers.Layer]  # called with the number of classes and `network_options`
     network_options: Mapping[str, Any] = Field(default_factory=dict)
     augmentations: tuple[LandmarkStep, ...] = ()
@@ -61,6 +61,7 @@ class Settings:
     folds: int = Field(default=8, ge=2)
     fold_by: Literal["auto", "signer", "random"] = "auto"
     ensemble_weight: PositiveFloat = 1.0
+    temperature: PositiveFloat = 1.0
     xla: bool | Literal["auto"] = "auto"
     precision: PrecisionName = "auto"
 

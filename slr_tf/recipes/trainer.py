@@ -1,14 +1,14 @@
 """Training into a run folder."""
 
 import logging
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import pandas as pd
 import tensorflow as tf
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.files import STAGING_PREFIX, PathLike
+from slr_tf.files import PathLike, remove_leftovers
 from slr_tf.models import LandmarkModel
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.recipe import Recipe
@@ -51,8 +51,7 @@ def train_run(
     if is_chief(strategy):
         with blaming(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            for leftover in folder.glob(f"{STAGING_PREFIX}*"):
-                shutil.rmtree(leftover)
+            remove_leftovers(folder)
         listeners.append(checkpoint.save)
         if not (folder / INFO).exists():
             listeners.append(lambda monitor: write_history(folder, monitor.history))
@@ -76,7 +75,11 @@ def train_run(
             kept_epoch=monitor.kept_epoch,
             diverged=monitor.diverged,
             validation=metrics,
-            validation_split=records.describe("val") if metrics else "",
+            validation_split=records.describe(
+                "val", pd.concat([records.trained, records.clips[records.clips.fingerprint.isin(inherited)]])
+            )
+            if metrics
+            else "",
         )
         evidence = Evidence.gather(records, model.preprocessor.points, logits, inherited)
         run = Run.write(folder, info, model.clone(), evidence, monitor.history)
@@ -92,13 +95,13 @@ def _check_folder(folder: Path, checkpoint: Checkpoint, overwrite: bool) -> bool
         if not overwrite:
             raise InputError(f"{folder}: it holds a finished run; choose another folder, or pass --overwrite")
     if checkpoint.path.exists():
-        differences = checkpoint.differences()
-        if differences and not overwrite:
-            raise InputError(
-                f"{folder}: it holds an unfinished run that differs in {', '.join(differences[:4])}; "
-                "repeat that run's command, or pass --overwrite"
-            )
-        return not differences
+        try:
+            checkpoint.check()
+        except InputError as error:
+            if not overwrite:
+                raise InputError(f"{error}; --overwrite starts afresh") from error
+            return False
+        return True
     if not (folder / INFO).exists() and (
         foreign := [name for name in (MODEL, CLIPS, HISTORY) if (folder / name).exists()]
     ):

@@ -62,7 +62,7 @@ def tune(
             _write_best(folder, study, recipe.name, values)
     if not study.get_trials(False, (TrialState.COMPLETE,)):
         raise InputError(f"{folder}: no trial has run to its end; ask for more, or lower the learning_rate")
-    logger.info("The best %s is %.4f (%s).", metric, study.best_value, records.describe("val"))
+    logger.info("The best %s is %.4f (%s).", metric, study.best_value, records.describe("val", records.trained))
     return _write_best(folder, study, recipe.name, values)
 
 

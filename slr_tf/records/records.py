@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,8 @@ class Records:
         self.division = Division()
         table = self._locate(CLIP_TABLE_NAME)
         with blaming(table, ValueError, tf.errors.OpError), tf.io.gfile.GFile(table, "rb") as file:
-            self._stored = self.clips = pd.read_parquet(file)
+            self._stored = pd.read_parquet(file)
+        self.clips = self._stored.assign(split=self.division.apply(self._stored))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -43,6 +45,10 @@ class Records:
         view.clips = self._stored.assign(split=division.apply(self._stored))
         return view
 
+    @property
+    def trained(self) -> pd.DataFrame:
+        return self.clips[self.clips.split == "train"]
+
     def has(self, split: str) -> bool:
         return bool((self.clips.split == split).any())
 
@@ -52,12 +58,15 @@ class Records:
             raise InputError(f"{self.path}: there is no {split} split, only {', '.join(sorted(set(self.clips.split)))}")
         return self.clips[self.clips.split == split].sort_values(["shard", "place"])
 
-    def describe(self, split: str, trained: pd.DataFrame | None = None) -> str:
-        """What kind of split a score comes from, for a model that trained on the rows `trained`."""
-        trained = self.clips[self.clips.split == "train"] if trained is None else trained
+    def describe(self, split: str, trained: pd.DataFrame | None) -> str:
+        """What kind of split a score comes from, for a model that trained on the rows `trained`, if those are known."""
         measured = self.select(split)
         folded = self.division.fold is not None and split != "test"
         facts = [self.division.describe(self._stored) if folded else self.manifest.split_origin]
+        if trained is None or trained.empty:
+            return f"{facts[0]}; " + (
+                "the model does not say what it trained on" if trained is None else "trained on other clips"
+            )
         facts.append(describe_signers(measured.signer, trained.signer))
         if repeated := measured.fingerprint.isin(trained.fingerprint).sum():
             facts.append(f"{repeated} of the {len(measured)} clips were trained on")
@@ -84,9 +93,17 @@ class Records:
     def read(self, rows: pd.DataFrame) -> Iterator[Clip]:
         """The clips [frames, 543, 3] of some rows of `select`, NaN in the points that were not stored."""
         points = self.manifest.points
-        with blaming(self.path, tf.errors.DataLossError):
+        with self.reading():
             for batch in self.examples(rows).batch(16):
                 yield from (expand(clip, points) for clip in parse_clips(batch, len(points)).to_arrays())
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around anything that iterates over the shards, whose checksums are verified as they are read."""
+        try:
+            yield
+        except tf.errors.DataLossError as error:
+            raise InputError(f"{self.path}: a shard is damaged; build the records again") from error
 
     def _locate(self, name: str) -> str:
         return tf.io.gfile.join(self.path, self.manifest.folder, name)

@@ -30,24 +30,27 @@ class Division(BaseModel, frozen=True):
         if self.fold is None:
             split[clips.split == "train"] = "unused"
             split[clips.split.isin(self.train_on)] = "train"
-            return split
+        else:
+            pool = clips[clips.split.isin(["train", "val"]) & ~clips.supplemental]
+            split[pool.index] = "train"
+            split[self._held_out(pool, self.fold, self._by_signer(clips))] = "val"
+        # Supplemental clips of a held-out signer would show that signer to the model.
+        main = clips.signer[~clips.supplemental]
+        unseen = set(main) - set(main[split[main.index] == "train"]) - {""}
+        split[clips.supplemental & (split == "train") & clips.signer.isin(unseen)] = "unused"
+        return split
+
+    def _held_out(self, pool: pd.DataFrame, fold: int, by_signer: bool) -> pd.Index:
         if self.train_on != ("train",):
             raise InputError("a fold already divides train and val between them; leave out --train-on")
-        if self.fold >= self.folds:
-            raise InputError(f"there is no fold {self.fold}: {self.folds} folds are numbered 0 to {self.folds - 1}")
-        pool = clips[clips.split.isin(["train", "val"]) & ~clips.supplemental]
-        split[pool.index] = "train"
-        if self._by_signer(clips):
-            if pool.signer.nunique() < self.folds or not has_signers(pool):
-                raise InputError(
-                    f"{self.folds} folds by signer need as many named signers; set folds or fold_by=random"
-                )
-            _, held = list(GroupKFold(self.folds).split(pool, groups=pool.signer))[self.fold]
-            split[clips.supplemental & clips.signer.isin(pool.signer.iloc[held])] = "unused"
-        else:
-            held = _random_fold(pool.label, self.folds, self.fold)
-        split[pool.index[held]] = "val"
-        return split
+        if fold >= self.folds:
+            raise InputError(f"there is no fold {fold}: {self.folds} folds are numbered 0 to {self.folds - 1}")
+        if not by_signer:
+            return pool.index[_random_fold(pool.label, self.folds, fold)]
+        named = pool[pool.signer != ""]
+        if named.signer.nunique() < self.folds:
+            raise InputError(f"{self.folds} folds by signer need as many named signers; set folds or fold_by=random")
+        return named.index[list(GroupKFold(self.folds).split(named, groups=named.signer))[fold][1]]
 
     def describe(self, clips: pd.DataFrame) -> str:
         return f"fold {self.fold} of {self.folds}, {'by signer' if self._by_signer(clips) else 'at random'}"
@@ -57,7 +60,9 @@ class Division(BaseModel, frozen=True):
 
 
 def has_signers(clips: pd.DataFrame) -> bool:
-    return bool((clips.signer != "").all()) and clips.signer.nunique() > 1
+    """Whether most clips name one of several signers. The others are never held out by signer."""
+    named = clips.signer[clips.signer != ""]
+    return len(named) > len(clips) / 2 and named.nunique() > 1
 
 
 def assign_splits(clips: pd.DataFrame, keep_labels: bool) -> tuple[pd.Series, str]:
@@ -79,28 +84,27 @@ def assign_splits(clips: pd.DataFrame, keep_labels: bool) -> tuple[pd.Series, st
             held = held[held.label.isin(main.label.drop(held.index))]
         split[held.index] = "val"
         origin = "a stratified random share"
-    # Supplemental clips of a held-out signer would show that signer to the model.
-    unseen = set(main.signer) - set(main.signer[split[main.index] == "train"]) - {""}
-    split[clips.supplemental & (clips.split == "") & clips.signer.isin(unseen)] = "unused"
     return split, origin
 
 
 def describe_signers(measured: pd.Series, trained: pd.Series) -> str:
     """Whether a score comes from people whom the model has seen, which flatters it."""
-    if (measured == "").any() or (trained == "").any():
+    if (measured == "").any():
         return "signers not named"
     seen = measured.isin(trained)
-    return "unseen signers" if not seen.any() else f"{seen.mean():.0%} of the clips by signers seen in training"
+    if seen.any():
+        return f"{seen.mean():.0%} of the clips by signers seen in training"
+    return "unseen signers" + ", as far as they are named" * bool((trained == "").any())
 
 
 def _validation_signers(clips: pd.DataFrame, keep_labels: bool) -> pd.Series | None:
     if not has_signers(clips):
         return None
-    for rest, held in GroupShuffleSplit(20, test_size=VALIDATION_SHARE, random_state=_SEED).split(
-        clips, None, clips.signer
-    ):
-        if len(rest) >= len(held) and (not keep_labels or clips.label.iloc[rest].nunique() == clips.label.nunique()):
-            return clips.signer.iloc[held]
+    named = clips.signer[clips.signer != ""]
+    for _, held in GroupShuffleSplit(20, test_size=VALIDATION_SHARE, random_state=_SEED).split(named, None, named):
+        rest = clips.label.drop(named.index[held])
+        if len(rest) >= len(held) and (not keep_labels or rest.nunique() == clips.label.nunique()):
+            return named.iloc[held]
     return None
 
 

@@ -18,7 +18,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike, staged, write_text
+from slr_tf.files import PathLike, remove_leftovers, staged, write_text
 from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
 from slr_tf.readers import read_clips
 from slr_tf.readers.index import SPLITS, Index, read_index
@@ -31,6 +31,7 @@ from slr_tf.tasks import Signs
 logger = logging.getLogger(__name__)
 
 POINT_SETS = {"model": MODEL_POINTS, "all": ALL_POINTS}
+_FAULTS_SHOWN = 100
 _CLIPS_PER_JOB = 512
 # Reading a file of many clips holds a page of each of its columns, about 3 MB per point.
 _POINTS_READ_AT_ONCE = 2 * len(MODEL_POINTS)
@@ -46,13 +47,14 @@ def write_records(
     """
     if points not in POINT_SETS:
         raise InputError(f"points must be one of {', '.join(POINT_SETS)}, not {points!r}")
+    if workers is not None and workers < 1:
+        raise InputError("the number of workers must be at least 1")
     index, root = read_index(data), Path(out)
     earlier = Manifest.read(str(root)) if (root / MANIFEST_NAME).exists() else None
     split, split_origin = assign_splits(index.clips, keep_labels=isinstance(index.task, Signs))
-    if unused := int((split == "unused").sum()):
-        logger.warning("Left out %d supplemental clips, because their signers are held out.", unused)
-    clips = index.clips.assign(split=split)[split != "unused"].rename_axis("number")
+    clips = index.clips.assign(split=split).rename_axis("number")
 
+    remove_leftovers(root)
     folder = root / f"shards-{secrets.token_hex(4)}"
     with staged(folder) as draft:
         draft.mkdir()
@@ -61,7 +63,7 @@ def write_records(
             clips = writer.write(clips, workers or os.cpu_count() or 1)
         faults = sorted(writer.faults)
         if clips.empty or (faults and not skip_bad):
-            raise InputError("\n  ".join(["these clips cannot be read (--skip-bad leaves them out):", *faults]))
+            raise InputError(f"these cannot be read (--skip-bad leaves them out):{_listed(faults)}")
         clips.to_parquet(draft / CLIP_TABLE_NAME)
         by_split = {name: clips[clips.split == name] for name in SPLITS if (clips.split == name).any()}
         identity = clips[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
@@ -133,15 +135,19 @@ class _ShardWriter:
         for path, rows in files.items():
             source = self.index.folder / path
             waiting = {row.sequence_id: row for row in rows}
+            spoiled: dict[str | None, str] = {}
             try:
-                for sequence_id, clip in read_clips(source, self.points):
+                for sequence_id, clip in read_clips(source, self.points, spoiled):
                     if self.stopped.is_set():
                         return
                     if sequence_id is None and len(rows) > 1:
                         raise InputError(f"{source}: it holds one clip, and the index lists it {len(rows)} times")
                     if row := waiting.pop(rows[0].sequence_id if sequence_id is None else sequence_id, None):
                         yield row, clip
-                self.faults += [f"{source}: it has no sequence_id {name!r}" for name in waiting]
+                causes = (
+                    spoiled.get(name) or spoiled.get(None) or f"it has no sequence_id {name!r}" for name in waiting
+                )
+                self.faults += [f"{source}: {cause}" for cause in causes]
             except InputError as error:
                 self.faults.append(str(error) + f" ({len(waiting)} clips)" * (len(waiting) > 1))
 
@@ -161,18 +167,21 @@ def _remove_shards(root: Path, manifest: Manifest) -> None:
         folder.rmdir()
 
 
+def _listed(faults: list[str]) -> str:
+    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
+    return "".join(f"\n  {line}" for line in faults[:_FAULTS_SHOWN] + more)
+
+
 def _report(index: Index, clips: pd.DataFrame, faults: list[str]) -> None:
     task = index.task
     concerns = {
         "stand in more than one split, which flatters scores": clips.groupby("fingerprint").split.transform("nunique")
         > 1,
         "have a character outside the map; they are scored but not trained on": clips.label.map(task.encode).isna(),
-        "have a phrase too long for their frames; they are scored but add no loss": (
-            clips.label.map(task.frames_needed) > clips.frames
-        ),
+        "have a phrase too long for their frames": (clips.label.map(task.frames_needed) > clips.frames),
     }
-    for fault in faults:
-        logger.warning("Left out %s", fault)
+    if faults:
+        logger.warning("Left out, and noted in the manifest:%s", _listed(faults))
     for concern, affected in concerns.items():
         if affected.any():
             first = clips[affected].iloc[0]

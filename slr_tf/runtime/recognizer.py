@@ -39,7 +39,8 @@ class Recognizer:
 
         Returns a `SignPrediction`, with `label`, or a `PhrasePrediction`, with `text`.
         """
-        outputs = self._run(inputs=self.task.to_inputs(as_clip(clip)))
-        if self._beam_width > 1 and isinstance(self.task, Phrases):
+        inputs = self.task.to_inputs(as_clip(clip))
+        outputs = self._run(inputs=inputs)
+        if self._beam_width > 1 and len(inputs) and isinstance(self.task, Phrases):
             return self.task.search(outputs["logits"], self._beam_width)
         return self.task.from_outputs(outputs, self.metadata.temperature)

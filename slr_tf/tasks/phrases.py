@@ -62,7 +62,7 @@ class Phrases(Task):
         return PhrasePrediction(self._spell(outputs["outputs"].argmax(-1).tolist()), outputs["logits"])
 
     def without_padding(self, logits: Logits) -> Logits:
-        return logits[logits[:, 0] > PADDING_LOGIT / 2]
+        return logits[~(logits[:, 0] < PADDING_LOGIT / 2)]
 
     def search(self, logits: Logits, beam_width: int) -> PhrasePrediction:
         """Decode with a beam, which sums over the alignments of each text."""
@@ -72,7 +72,7 @@ class Phrases(Task):
             self._spell(beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)), logits
         )
 
-    def measure(self, predictions: Sequence[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
+    def measure(self, predictions: Iterable[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
         from rapidfuzz.distance import Levenshtein  # not part of an install for prediction alone
 
         edits = sum(Levenshtein.distance(guess.text, truth) for guess, truth in zip(predictions, truths, strict=True))

@@ -1,6 +1,6 @@
 """Isolated signs: one label per clip."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,9 +61,9 @@ class Signs(Task):
     def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> SignPrediction:
         return self.from_logits(outputs["outputs"], temperature)
 
-    def measure(self, predictions: Sequence[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
-        pairs = list(zip(predictions, truths, strict=True))
-        return {f"top{k}": sum(truth in guess.top(k) for guess, truth in pairs) / len(pairs) for k in (1, 5)}
+    def measure(self, predictions: Iterable[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
+        hits = [(truth == guess.label, truth in guess.top(5)) for guess, truth in zip(predictions, truths, strict=True)]
+        return dict(zip(("top1", "top5"), np.mean(hits, 0).tolist(), strict=True))
 
     def submission_files(self) -> dict[str, str]:
         return {}

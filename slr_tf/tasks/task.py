@@ -1,7 +1,7 @@
 """What the two tasks have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -58,8 +58,8 @@ class Task(ABC):
         """The prediction for the named outputs of an exported model."""
 
     @abstractmethod
-    def measure(self, predictions: Sequence[Any], truths: Sequence[str]) -> dict[str, float]:
-        """The task's metrics, as fractions."""
+    def measure(self, predictions: Iterable[Any], truths: Sequence[str]) -> dict[str, float]:
+        """The task's metrics, as fractions. No prediction is kept once it has been counted."""
 
     @abstractmethod
     def submission_files(self) -> dict[str, str]:

@@ -34,10 +34,13 @@ class Checkpoint:
         with blaming(self.path), staged(self.path) as draft:
             np.savez(draft, state=json.dumps(state), **arrays)
 
-    def differences(self) -> list[str]:
-        """The settings in which the saved run differs from this one."""
+    def check(self) -> None:
+        """Raise unless the saved run is this one."""
         saved, wanted = self._read_state()["identity"], json.loads(json.dumps(self.identity))
-        return sorted(name for name in saved | wanted if saved.get(name) != wanted.get(name))
+        if differences := sorted(name for name in saved | wanted if saved.get(name) != wanted.get(name)):
+            raise InputError(
+                f"{self.path.parent}: it holds an unfinished run that differs in {', '.join(differences[:4])}"
+            )
 
     def restore(self, monitor: Monitor) -> None:
         state = self._read_state()
@@ -50,7 +53,7 @@ class Checkpoint:
     def _read_state(self) -> dict[str, Any]:
         with blaming(self.path, ValueError, KeyError, zipfile.BadZipFile):
             if not zipfile.is_zipfile(self.path):
-                raise InputError("not a whole checkpoint; remove it to start afresh")
+                raise InputError("not a whole checkpoint")
             with np.load(self.path) as saved:
                 state = json.loads(saved["state"].item())
             check_format_version(state["format_version"], FORMAT_VERSION)

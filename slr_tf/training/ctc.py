@@ -22,7 +22,8 @@ class CtcLoss(keras.losses.Loss):
 
     def call(self, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
         labels = tf.pad(tf.cast(labels, tf.int32), [[0, 0], [0, 1]], constant_values=NO_LABEL)
-        frames = _count(logits[..., 0] > PADDING_LOGIT / 2)
+        # Negated, so that NaN logits count as frames and show as a NaN loss.
+        frames = _count(~(logits[..., 0] < PADDING_LOGIT / 2))
         is_character = labels != NO_LABEL
         repeats = _count(is_character[:, 1:] & (labels[:, 1:] == labels[:, :-1]))
         fits = is_character[:, 0] & (_count(is_character) + repeats <= frames)

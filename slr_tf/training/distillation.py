@@ -32,7 +32,7 @@ class Teacher:
 
 
 def copy_weights(source: LandmarkModel, target: LandmarkModel) -> int:
-    """Copy the weights that have the same name and shape in both networks, and return how many there were.
+    """Copy the weights that have the same name and shape in both networks, and count those outside the classifier.
 
     A shallower network thus takes the first layers of a deeper one. A classifier is copied only for the same labels.
     """
@@ -41,7 +41,7 @@ def copy_weights(source: LandmarkModel, target: LandmarkModel) -> int:
         is_transferable = source.task == target.task or "classifier" not in name
         if is_transferable and name in available and available[name].shape == weight.shape:
             weight.assign(available[name].numpy())
-            copied += 1
+            copied += "classifier" not in name
     return copied
 
 

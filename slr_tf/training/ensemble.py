@@ -42,6 +42,10 @@ class Member:
     def recipe(self) -> str:
         return self.run.info.recipe if self.run else self.model.name
 
+    def setting(self, name: str) -> float:
+        """A factor from the run's recipe; 1 for a bare model."""
+        return self.run.info.settings[name] if self.run else 1.0
+
     @property
     def evidence(self) -> Evidence:
         return self.run.evidence if self.run else Evidence(frozenset(), {}, {})
@@ -72,31 +76,20 @@ def check_compatible(members: Sequence[Member]) -> None:
 def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLike | None = None) -> Weighting:
     """The weights `given`, as numbers or as an earlier export; or else fitted ones; or else those of the recipes."""
     check_compatible(members)
-    task = members[0].model.task
-    held_out = HeldOut.shared_by([member.evidence for member in members])
-    is_enough = len(held_out.truths) >= MIN_CLIPS
     if isinstance(given, str | os.PathLike):
-        weighting = _reuse(given, [member.recipe for member in members])
-    elif given is not None:
-        weighting = Weighting(_shares(given, len(members)), "given")
-    elif is_enough and isinstance(task, Signs):
-        classes = [task.indices[truth] for truth in held_out.truths]
-        weights, temperature = fit_weights(np.array(held_out.logits), classes)
-        weighting = Weighting(weights, f"fitted on {len(classes)} held-out clips", temperature)
-    else:
-        defaults = [member.run.info.settings["ensemble_weight"] if member.run else 1.0 for member in members]
-        weighting = Weighting(_shares(defaults, len(members)), "the recipes' own")
-
-    # CTC models that put the same letter in different frames erase each other.
-    if held_out.truths and len(members) > 1 and not isinstance(task, Signs):
-        together = task.score(held_out.combined(weighting.weights), held_out.truths)
-        alone = [task.score(logits, held_out.truths) for logits in held_out.logits]
-        if together < max(alone):
-            best = members[alone.index(max(alone))].name
-            raise InputError(
-                f"the ensemble validates at {together:.4f}, below {best} alone at {max(alone):.4f}; export that run"
-            )
-    return weighting
+        return _reuse(given, [member.recipe for member in members])
+    shares = _shares(
+        [member.setting("ensemble_weight") for member in members] if given is None else given, len(members)
+    )
+    origin = "the recipes' own" if given is None else "given"
+    held_out = HeldOut.shared_by([member.evidence for member in members])
+    if len(held_out.truths) < MIN_CLIPS:
+        return Weighting(shares, origin, float(np.dot(shares, [member.setting("temperature") for member in members])))
+    logits, classes = np.array(held_out.logits), [members[0].model.task.indices[truth] for truth in held_out.truths]
+    if given is not None:
+        return Weighting(shares, origin, fit_weights(np.tensordot([shares], logits, 1), classes)[1])
+    weights, temperature = fit_weights(logits, classes)
+    return Weighting(weights, f"fitted on {len(classes)} held-out clips", temperature)
 
 
 def _shares(weights: Sequence[float], count: int) -> list[float]:

@@ -31,9 +31,6 @@ class HeldOut:
             [members[0].logits[key].truth for key in keys],
         )
 
-    def combined(self, weights: Sequence[float]) -> list[Logits]:
-        return [np.tensordot(weights, rows, 1) for rows in zip(*self.logits, strict=True)]
-
 
 def fit_weights(logits: NDArray[np.floating], classes: Sequence[int]) -> tuple[list[float], float]:
     """For logits [members, clips, classes]: weights that sum to 1, and the temperature that calibrates their sum.

@@ -37,7 +37,7 @@ class Evidence:
     """
 
     seen: frozenset[int]  # trained on, by this run or by one that it learned from
-    logits: dict[int, Example]  # of validation clips
+    logits: dict[int, Example]  # of validation clips, for isolated signs
     sample: dict[int, Example]  # validation clips, or training clips if there are none; in the preprocessor's points
 
     @classmethod
@@ -48,6 +48,7 @@ class Evidence:
         rows, limit, logits = trained, _MAX_TRAINING_SAMPLE, {}
         if records.has("val"):
             rows, limit = records.select("val"), _MAX_VALIDATION_SAMPLE
+        if val_logits:
             scored = rows.assign(logits=list(val_logits), size=[each.nbytes for each in val_logits])
             logits = {row.fingerprint: Example(row.label, row.logits) for row in _fitting(scored).itertuples()}
         chosen = _fitting(rows.assign(size=rows.frames * len(points) * 12)).head(limit)

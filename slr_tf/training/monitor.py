@@ -1,7 +1,7 @@
 """What happens after each epoch: validation, the history, and the choice of weights to keep."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -26,15 +26,19 @@ class Validator:
         self._step = step
 
     def __call__(self) -> tuple[dict[str, float], list[Logits]]:
-        """The loss and the task's metrics, and each clip's logits."""
-        logits: list[Logits] = []
-        loss = 0.0
-        for batch in self._dataset:
-            rows, batch_loss = self._step(*batch)
-            logits += map(self._task.without_padding, rows.numpy())
-            loss += float(batch_loss)
-        metrics = self._task.measure([self._task.from_logits(row) for row in logits], self._truths)
-        return {"loss": loss / len(logits), **metrics}, logits
+        """The loss and the task's metrics, and each clip's logits if they are one row. Per-frame ones are too many."""
+        kept: list[Logits] = []
+        losses: list[float] = []
+
+        def predictions() -> Iterator[Any]:
+            for batch in self._dataset:
+                rows, loss = self._step(*batch)
+                losses.append(float(loss))
+                kept.extend(rows.numpy() if rows.ndim == 2 else [])
+                yield from (self._task.from_logits(self._task.without_padding(row)) for row in rows.numpy())
+
+        metrics = self._task.measure(predictions(), self._truths)
+        return {"loss": sum(losses) / len(self._truths), **metrics}, kept
 
 
 class Monitor(keras.callbacks.Callback):

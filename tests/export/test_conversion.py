@@ -20,7 +20,6 @@ from slr_tf.synthetic.datasets import wide_table
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.training.ensemble import Member, choose_weighting
-from slr_tf.training.evidence import Example
 from slr_tf.training.objectives import objective_for
 from tests.support import awkward_clips
 
@@ -140,13 +139,13 @@ def test_members_that_do_not_go_together_are_refused(run_of, tmp_path):
             convert(members, tmp_path / "model.tflite")
 
 
-def test_a_ctc_ensemble_must_validate_as_well_as_its_best_member(run_of):
-    good, late = run_of("speller"), Run(run_of("speller").path)
-    assert choose_weighting([Member.of(good), Member.of(late)]).weights == [0.5, 0.5]
-    shifted = {key: Example(each.truth, np.roll(each.values, 3, 0)) for key, each in late.evidence.logits.items()}
-    late.evidence = replace(late.evidence, logits=shifted)
+def test_a_ctc_ensemble_must_validate_as_well_as_its_best_member(run_of, tmp_path):
+    good, other = run_of("speller"), Run(run_of("speller").path)
+    assert [member["weight"] for member in convert([good, other], tmp_path / "twins.tflite").members] == [0.5, 0.5]
+    classifier = other.model.network.classifier
+    classifier.set_weights([weight[..., [1, 2, 3, 0, 4]] for weight in classifier.get_weights()])
     with pytest.raises(InputError, match=r"the ensemble validates at .* below"):
-        choose_weighting([Member.of(good), Member.of(late)])
+        convert([good, other], tmp_path / "model.tflite")
 
 
 def test_weights_are_fitted_only_on_unseen_clips_and_can_be_reused(run_of, sign_model):
@@ -158,6 +157,7 @@ def test_weights_are_fitted_only_on_unseen_clips_and_can_be_reused(run_of, sign_
     evidence = members[1].evidence
     members[1].run.evidence = replace(evidence, seen=evidence.seen | set(evidence.logits))
     assert choose_weighting(members).weights == pytest.approx([0.36 / 0.42, 0.06 / 0.42])
+    assert choose_weighting(members).temperature == pytest.approx(run_of("bert").info.settings["temperature"])
     reused = choose_weighting(members, sign_model)
     assert (*reused.weights, reused.temperature) == pytest.approx((*fitted.weights, fitted.temperature))
     with pytest.raises(InputError, match="are for bert, deberta, not for deberta, bert"):

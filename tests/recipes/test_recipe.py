@@ -65,6 +65,15 @@ def test_a_student_starts_from_the_first_layers_of_a_deeper_run(signs, run_of):
             assert_array_equal(found, expected)
 
 
+def test_another_architecture_is_no_start(signs, run_of):
+    with pytest.raises(InputError, match="do not fit the network of efficientnet"):
+        tiny("efficientnet", init=str(run_of("bert").path)).build_model(signs)
+
+
+def test_max_frames_reaches_the_features():
+    assert get_recipe("bert", max_frames=64).build_preprocessor().max_frames == 64
+
+
 def test_class_weights_come_from_a_run_and_from_groups(signs, run_of, tmp_path):
     (tmp_path / "similar.json").write_text(json.dumps([signs.labels[:2]]))
     recipe = tiny("bert", class_weights_from=str(run_of("bert").path), similar_signs=str(tmp_path / "similar.json"))

@@ -63,7 +63,8 @@ def test_nothing_is_overwritten_unasked(signs, run_of, tmp_path):
         train_run(signs, tmp_path, tiny("bert"), overwrite=True)
 
 
-def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(signs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["bert", "speller"])
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(name, signs, phrases, tmp_path, monkeypatch):
     good = []
 
     def poison(self, epoch, logs=None):
@@ -73,7 +74,12 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(signs, tmp_pat
 
     monkeypatch.setattr(Monitor, "on_epoch_begin", poison)
     with pytest.raises(InputError, match=r"not finite in epoch 3.*weights of epoch 2"):
-        train_run(signs, tmp_path, tiny("bert", **QUICK | {"epochs": 5}), train_on=["train", "val"])
+        train_run(
+            signs if name == "bert" else phrases,
+            tmp_path,
+            tiny(name, **QUICK | {"epochs": 5}),
+            train_on=["train", "val"],
+        )
     assert (Run(tmp_path).info.diverged, len(Run(tmp_path).history)) == (True, 2)
     assert all(map(np.array_equal, Run(tmp_path).model.get_weights(), good))
 
@@ -95,10 +101,20 @@ def test_a_fold_is_evaluated_on_its_own_clips_and_knows_what_its_start_has_seen(
     run = train_run(signs, tmp_path, recipe, fold=1)
     result = evaluate(tmp_path, signs, "val")
     assert result.kind == run.info.validation_split
-    assert result.kind == "fold 1 of 4, at random; 100% of the clips by signers seen in training"
+    assert result.kind.startswith("fold 1 of 4, at random; 100% of the clips by signers seen in training; ")
+    assert result.kind.endswith("of the 16 clips were trained on")
     assert result.metrics["top1"] == run.info.validation["top1"]
     assert run.evidence.seen > run_of("bert").evidence.seen
     assert "validation will flatter this run" in caplog.text
+
+
+def test_phrases_too_long_at_the_networks_frame_rate_are_counted_and_harmless(phrases, tmp_path, caplog):
+    run = train_run(phrases, tmp_path, tiny("speller", stride=6, **QUICK))
+    rows = phrases.select("train")
+    count = sum(phrases.task.frames_needed(row.label) > np.ceil(row.frames / 6) for row in rows.itertuples())
+    assert 0 < count < len(rows)
+    assert f"{count} phrases are too long" in caplog.text
+    assert np.isfinite(run.history).all(axis=None)
 
 
 @pytest.mark.parametrize("name", ["run.json", "model.keras", "clips.npz"])

@@ -14,9 +14,20 @@ def table(signers=10, **columns):
 def test_whole_signers_are_held_out_with_their_supplemental_clips():
     clips = pd.concat([table(), table(supplemental=True)], ignore_index=True)
     split, origin = assign_splits(clips, keep_labels=True)
+    clips = clips.assign(split=split)
+    assert (Division(train_on=["train", "val"]).apply(clips) == "train").all()
+    split = Division().apply(clips)
     assert (origin, (split == "val").sum(), (split == "unused").sum()) == ("whole signers held out", 16, 16)
     assert not set(clips.signer[split == "val"]) & set(clips.signer[split == "train"])
     assert not clips.supplemental[split == "val"].any()
+
+
+def test_a_few_unnamed_clips_stay_in_train():
+    clips = table()
+    clips.loc[::16, "signer"] = ""
+    split, origin = assign_splits(clips, keep_labels=True)
+    assert origin == "whole signers held out"
+    assert set(split[clips.signer == ""]) == {"train"}
 
 
 @pytest.mark.parametrize("clips", [table(signer=""), table(label=np.repeat(list("abcdefghij"), 8))])

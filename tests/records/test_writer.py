@@ -114,3 +114,16 @@ def test_impossible_phrases_are_counted_and_never_mislabelled(tmp_path, caplog):
     assert "1 clips have a phrase too long" in caplog.text
     ((_, targets),) = get_recipe("speller", augment=False).dataset(records, "train")
     assert sorted(row[row >= 0].tolist() for row in np.array(targets)) == [[0, 0, 1, 2, 0], [0, 1], [1]]
+
+
+def test_one_bad_sequence_costs_only_itself(tmp_path):
+    table = wide_table({0: random_clip(0, 4) * 640, 1: random_clip(1, 4), 2: random_clip(2, 4), 3: random_clip(3, 4)})
+    table.loc[2, "frame"] = 0
+    table.to_parquet(tmp_path / "f.parquet")
+    pd.DataFrame({"path": "f.parquet", "sequence_id": range(5), "phrase": "a"}).to_csv(tmp_path / "train.csv")
+    records = write_records(tmp_path, tmp_path / "out", skip_bad=True)
+    assert records.clips.sequence_id.tolist() == ["1", "3"]
+    for fault, cause in zip(
+        records.manifest.left_out, ["no sequence_id '4'", "sequence 0: coord", "sequence 2: a frame"], strict=True
+    ):
+        assert cause in fault

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
@@ -19,8 +21,9 @@ from benchmarks.per_clip import per_clip_dataset, write_with_pandas
 from benchmarks.stock_conformer import stock_conformer
 from benchmarks.timing import compare
 from slr_tf import synthetic
-from slr_tf.landmarks import Clip
+from slr_tf.landmarks import NUM_POINTS, Clip
 from slr_tf.readers.index import read_index
+from slr_tf.synthetic.datasets import wide_table
 
 # The mean length of the competition's clips.
 _PHRASE_FRAMES = 160
@@ -50,6 +53,25 @@ def records(bench: Workbench) -> None:
     compare(contenders, len(read_index(data).clips), rounds=3)
     ours = sum(slr_tf.Records(bench.folder / "model").manifest.shards.values())
     print(f"size: {ours / 1e6:.1f} MB for {plain.stat().st_size / 1e6:.1f} MB")
+
+
+def records_memory(bench: Workbench) -> None:
+    """Peak memory (on Linux) for random fingerspelling files of the competition's size: 160,000 rows each."""
+    clips = np.random.default_rng(0).random((1000, _PHRASE_FRAMES, NUM_POINTS, 3), np.float32)
+    wide_table(dict(enumerate(clips))).to_parquet(bench.folder / "0.parquet")
+    del clips
+    for number in range(1, 4):
+        (bench.folder / f"{number}.parquet").hardlink_to(bench.folder / "0.parquet")
+    script = "import slr_tf.build_records as command; command.main(); print(open('/proc/self/status').read())"
+    for files, points in ((1, "model"), (4, "model"), (1, "all")):
+        rows = [(f"{number}.parquet", sequence, "ab") for number in range(files) for sequence in range(1000)]
+        index = pd.DataFrame(rows, columns=["path", "sequence_id", "phrase"])
+        index.assign(split="train").to_csv(bench.folder / "train.csv")
+        arguments = [bench.folder, "--out", bench.folder / "records", "--points", points]
+        start = time.perf_counter()
+        status = subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)], text=True)
+        peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+        print(f"{files} files, --points {points}: {peak / 1e9:.2f} GB, {time.perf_counter() - start:.0f} s", flush=True)
 
 
 def pipeline(bench: Workbench) -> None:
