@@ -11,7 +11,7 @@ class InputError(ValueError):
 @contextmanager
 def blaming(source: object, *expected: type[BaseException]) -> Iterator[None]:
     """Put `source` in front of an InputError, an OSError or one of the `expected` errors."""
-    explained = (InputError, *expected)
+    explained: tuple[type[BaseException], ...] = (InputError, *expected)
     try:
         yield
     except OSError as error:

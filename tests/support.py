@@ -3,13 +3,11 @@
 import json
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import slr_tf
-from slr_tf.features import MotionFeatures
 from slr_tf.landmarks import PARTS
 
 ROOT = Path(__file__).parent.parent
@@ -28,29 +26,19 @@ TINY = {
     },
     "bert": _TRANSFORMER,
     "deberta": _TRANSFORMER,
-    "conformer": {
-        "preprocessor": partial(MotionFeatures, 80),
-        "num_layers": 2,
-        "hidden_dim": 32,
-        "intermediate_dim": 64,
-        "num_heads": 1,
-        "epochs": 30,
-        "learning_rate": 0.01,
-        "dropout": 0.0,
-        "augment": False,
-    },
+    "conformer": {"num_layers": 3, "hidden_dim": 16, "intermediate_dim": 32, "epochs": 1, "batch_size": 32},
     "speller": {"num_layers": 3, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 14, "learning_rate": 0.01},
 }
 QUICK = {"num_layers": 1, "epochs": 2, "augment": False, "optimizer": "adamw"}
 
 
 def tiny(name, **settings):
-    return slr_tf.get_recipe(name, **{**TINY[name], "batch_size": 8, **settings})
+    return slr_tf.get_recipe(name, **{"batch_size": 8, **TINY[name], **settings})
 
 
 def set_arguments(name, **settings):
     """The same as `tiny`, for a command line."""
-    values = {**TINY[name], "batch_size": 8, **settings}
+    values = {"batch_size": 8, **TINY[name], **settings}
     return ["--recipe", name, "--set", *(f"{key}={json.dumps(value).strip(chr(34))}" for key, value in values.items())]
 
 

@@ -37,7 +37,13 @@ def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
     python("-m", "uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", tmp_path / "site", wheel)
     commands = [
         ["build_records", str(sign_data)],
-        ["train", "tfrecords/sign_data", "--out", "run", *set_arguments("bert", **QUICK | {"epochs": 10})],
+        [
+            "train",
+            "tfrecords/sign_data",
+            "--out",
+            "run",
+            *set_arguments("bert", **QUICK | {"epochs": 10, "learning_rate": 2e-3}),
+        ],
         ["convert", "run", "--out", "model.tflite"],
         ["evaluate", "model.tflite", "tfrecords/sign_data", "--json"],
     ]

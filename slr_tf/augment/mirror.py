@@ -49,6 +49,6 @@ class SwapHands(ClipAugmentation):
 
 def _reflect(points: tf.Tensor, twice_axis: tf.Tensor) -> tf.Tensor:
     # On flat rows, because broadcasting along an axis of three is slow.
-    is_x = np.tile(np.float32([1, 0, 0]), (1, points.shape[1]))
+    is_x = np.tile(np.array([1, 0, 0], np.float32), (1, points.shape[1]))
     rows = tf.reshape(points, [-1, is_x.size]) * (1 - 2 * is_x) + tf.reshape(twice_axis, [-1, 1]) @ is_x
     return tf.reshape(rows, [-1, *points.shape[1:]])

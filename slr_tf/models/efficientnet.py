@@ -130,7 +130,9 @@ class Hypercolumn(Block):
         self.classifier = keras.layers.Dense(num_classes, name="classifier")
 
     def call(self, maps: list[tf.Tensor]) -> tf.Tensor:
-        column = ops.concatenate([ops.cast(tf.image.resize(each, self.SIZE), each.dtype) for each in maps], -1)
+        # In float32 on both sides, because XLA cannot differentiate a resize of anything else.
+        resized = [tf.image.resize(ops.cast(each, "float32"), self.SIZE) for each in maps]
+        column = ops.cast(ops.concatenate(resized, -1), self.compute_dtype)
         return self.classifier(self.dropout(ops.mean(self.conv(self.gate(self.norm(column))), (1, 2))))
 
 

@@ -22,22 +22,22 @@ class CtcLoss(keras.losses.Loss):
 
     def call(self, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
         labels = tf.pad(tf.cast(labels, tf.int32), [[0, 0], [0, 1]], constant_values=NO_LABEL)
-        # Negated, so that NaN logits count as frames and show as a NaN loss.
-        frames = _count(~(logits[..., 0] < PADDING_LOGIT / 2))
+        # Counted this way round, NaN logits are frames, and show as a NaN loss.
+        frames = tf.shape(logits)[1] - _count(logits[..., 0] < PADDING_LOGIT / 2)
         is_character = labels != NO_LABEL
         repeats = _count(is_character[:, 1:] & (labels[:, 1:] == labels[:, :-1]))
         fits = is_character[:, 0] & (_count(is_character) + repeats <= frames)
         # The CPU kernel rejects an empty phrase, so a skipped one is cut to a single character.
         is_character = (is_character & fits[:, None]) | (tf.range(tf.shape(labels)[1]) == 0)
         labels = tf.maximum(labels, 0)
-        losses = tf.nn.ctc_loss(
-            labels if self.dense else _sparse(labels, is_character),
-            logits,
-            _count(is_character),
-            frames,
-            logits_time_major=False,
-            blank_index=logits.shape[-1] - 1,
-        )
+        if self.dense:
+            losses = tf.nn.ctc_loss(labels, logits, _count(is_character), frames, False, blank_index=-1)
+        else:
+            # The kernel takes the logarithm of a softmax, which in float32 is infinite for a confident mistake.
+            wide = tf.cast(logits, tf.float64)
+            losses = tf.cast(
+                tf.compat.v1.nn.ctc_loss(_sparse(labels, is_character), wide, frames, time_major=False), logits.dtype
+            )
         return tf.where(fits, losses, 0.0)
 
     def get_config(self) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def randomise(layer):
 
 @pytest.mark.parametrize("name", TINY)
 def test_every_weight_gets_a_gradient_and_no_clip_depends_on_its_batch(name, signs, phrases):
-    recipe = tiny(name, augment=False, num_layers=3) if name in ("conformer", "speller") else tiny(name, augment=False)
+    recipe = tiny(name, augment=False)
     records = signs if recipe.task == "signs" else phrases
     model = recipe.build_model(records)
     randomise(model)

@@ -101,7 +101,7 @@ def test_the_same_clip_in_two_splits_is_reported(data, tmp_path, caplog):
     shutil.copy(data / "landmarks/0.parquet", data / "landmarks/79.parquet")
     records = write_records(data, tmp_path / "out")
     assert "2 clips stand in more than one split" in caplog.text
-    assert "1 of the 16 clips were trained on" in records.describe("test")
+    assert "1 of the 16 clips were trained on" in records.describe("test", records.trained)
 
 
 def test_impossible_phrases_are_counted_and_never_mislabelled(tmp_path, caplog):

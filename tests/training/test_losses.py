@@ -39,6 +39,11 @@ def test_ctc_sums_every_alignment_and_skips_what_cannot_fit(dense):
     assert [bool(row.any()) for row in gradient] == [True, True, True, False, False, False]
 
 
+@pytest.mark.parametrize("dense", [False, True])
+def test_ctc_is_finite_for_a_confident_mistake(dense):
+    assert float(CtcLoss(dense)(tf.constant([[0]]), tf.constant([[[0.0, 0.0, 300.0]]]))) == pytest.approx(300)
+
+
 def test_the_score_in_training_is_the_score_in_evaluation():
     task, rng, metric = Phrases(("a", "b")), np.random.default_rng(0), PhraseScore(2)
     logits = rng.normal(size=(20, 8, 4)).astype(np.float32)
