@@ -15,7 +15,7 @@ COLUMNS = ("frame", "type", "landmark_index", "x", "y", "z")
 
 def read_long_table(file: pq.ParquetFile, points: Points) -> Clip:
     """The clip [frames, points, 3]. Rows may come in any order, and those of missing points may be left out."""
-    if absent := [name for name in COLUMNS if name not in file.schema_arrow.names]:
+    if absent := sorted(set(COLUMNS) - set(file.schema_arrow.names)):
         raise InputError(f"it has no column {', '.join(absent)}")
     if file.metadata.num_rows > MAX_FRAMES * NUM_POINTS:
         check_frame_count(-(-file.metadata.num_rows // NUM_POINTS))
@@ -37,15 +37,17 @@ def read_long_table(file: pq.ParquetFile, points: Points) -> Clip:
     cells = frame[rows] * len(points) + slot[rows]
     clip = np.full((count * len(points), 3), np.nan, np.float32)
     for axis, name in enumerate("xyz"):
-        clip[cells, axis] = to_numpy(table[name], pa.float32())[rows]
+        clip[cells, axis] = to_numpy(table[name], pa.float32(), rows)
     return tidy(clip.reshape(count, len(points), 3))
 
 
 def _rank_frames(numbers: NDArray[np.int64]) -> tuple[NDArray[np.intp], int]:
     """Each row's frame counted from 0 with no gaps, as the competition's loader does, and the number of frames."""
-    distinct = np.unique(numbers[np.flatnonzero(np.diff(numbers, prepend=numbers[0] - 1))])
+    # Runs of one number are ranked together, which for an ordinary file leaves one number per frame to sort.
+    starts = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
+    distinct, ranks = np.unique(numbers[starts], return_inverse=True)
     check_frame_count(len(distinct))
-    return np.searchsorted(distinct, numbers), len(distinct)
+    return np.repeat(ranks, np.diff(starts, append=len(numbers))), len(distinct)
 
 
 def _point_numbers(table: pa.Table) -> NDArray[np.int64]:

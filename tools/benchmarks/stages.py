@@ -86,7 +86,7 @@ def pipeline(bench: Workbench) -> None:
 
 
 def ensemble(bench: Workbench) -> None:
-    """With no runs, the published three with random weights, which `auto` has no clips to judge: so int8."""
+    """With no runs, the published three with random weights, for which `auto` has no clips to judge by."""
     data, index = bench.data_or(synthetic.write_signs), read_index(bench.data_or(synthetic.write_signs))
     members: Sequence[Any] = bench.runs
     if not members:
@@ -95,10 +95,10 @@ def ensemble(bench: Workbench) -> None:
             slr_tf.get_recipe(name, pretrained=False).build_model(source)
             for name in ("efficientnet", "bert", "deberta")
         ]
-    forms: dict[str, dict[str, Any]] = {
+    forms: dict[str, Any] = {
         "float32, manual depthwise": {"precision": "float32", "depthwise": "manual"},
-        "default" if bench.runs else "int8": {} if bench.runs else {"precision": "int8"},
-    }
+        "int8": {"precision": "int8"},
+    } | ({"default": {}} if bench.runs else {})
     exports = {
         name: slr_tf.convert(members, bench.folder / f"{name}.tflite", **options) for name, options in forms.items()
     }
@@ -152,6 +152,7 @@ def _compare_exports(exports: dict[str, Any], clips: Sequence[Clip]) -> None:
         *exports.values(),
         f"{len(clips)} clips of {np.mean([len(clip) for clip in clips]):.0f} frames on average",
         sep="\n",
+        flush=True,
     )
     compare(
         {name: partial(_each, slr_tf.Recognizer(each.path).predict, clips) for name, each in exports.items()},
