@@ -16,6 +16,10 @@ from slr_tf.readers.columns import to_numpy
 _SEQUENCE = "sequence_id"
 _KNOWN_COLUMNS = frozenset(column_names(ALL_POINTS))
 _ROWS_PER_BATCH = 4096
+# Arrow holds about 3 MB for each column that it is reading, several times the values themselves.
+_COLUMNS_PER_READ = 32
+# A larger row group is read in several passes. The competition's take one, or two with the whole face.
+_VALUES_PER_PASS = 2**27
 
 
 def is_wide(file: pq.ParquetFile) -> bool:
@@ -88,8 +92,16 @@ def _read_values(file: pq.ParquetFile, stored: set[str], points: Points) -> Iter
     slots = {name: slot for slot, name in enumerate(wanted) if name in stored}
     if not slots:
         raise InputError("it has no column of the hands, pose or lips")
-    for batch in file.iter_batches(_ROWS_PER_BATCH, columns=list(slots), use_threads=False):
-        values = np.full((len(wanted), batch.num_rows), np.nan, np.float32)
-        for name, column in zip(batch.column_names, batch.columns, strict=True):
-            values[slots[name]] = to_numpy(column, pa.float32())
-        yield np.ascontiguousarray(values.T).reshape(batch.num_rows, len(points), 3)
+    names, rows_per_pass = list(slots), _VALUES_PER_PASS // len(wanted)
+    for group in range(file.num_row_groups):
+        count = file.metadata.row_group(group).num_rows
+        for start in range(0, count, rows_per_pass):
+            rows = slice(start, min(start + rows_per_pass, count))
+            values = np.empty((len(wanted), rows.stop - start), np.float32)
+            values[[name not in slots for name in wanted]] = np.nan
+            for first in range(0, len(names), _COLUMNS_PER_READ):
+                table = file.read_row_group(group, names[first : first + _COLUMNS_PER_READ], use_threads=False)
+                for name, column in zip(table.column_names, table.columns, strict=True):
+                    values[slots[name]] = to_numpy(column, pa.float32(), rows)
+            for first in range(0, values.shape[1], _ROWS_PER_BATCH):
+                yield values[:, first : first + _ROWS_PER_BATCH].T.copy().reshape(-1, len(points), 3)

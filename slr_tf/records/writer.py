@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 POINT_SETS = {"model": MODEL_POINTS, "all": ALL_POINTS}
 _FAULTS_SHOWN = 100
 _CLIPS_PER_JOB = 512
-# Reading a file of many clips holds a page of each of its columns, about 3 MB per point.
+# A file of many clips is read a row group at a time, which for the competition's files is 2 MB per point.
 _POINTS_READ_AT_ONCE = 2 * len(MODEL_POINTS)
 
 

@@ -13,7 +13,7 @@ from tests.support import random_clip
 @pytest.fixture
 def saved(tmp_path):
     def save(table):
-        table.to_parquet(tmp_path / "clip.parquet")
+        table.to_parquet(tmp_path / "clip.parquet", row_group_size=max(len(table) // 2, 1))
         return tmp_path / "clip.parquet"
 
     return save
@@ -41,7 +41,8 @@ def test_zeros_are_missing_and_a_missing_z_is_zero(saved):
 
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_wide_tables_stream_their_clips(saved, monkeypatch, shuffled):
-    monkeypatch.setattr(wide_reader, "_ROWS_PER_BATCH", 16)
+    monkeypatch.setattr(wide_reader, "_ROWS_PER_BATCH", 4)
+    monkeypatch.setattr(wide_reader, "_VALUES_PER_PASS", 18 * 345)
     clips = {key: random_clip(key) for key in (30, 4, 200)}
     table = wide_table(clips)
     path = saved(table.sample(frac=1, random_state=0).iloc[:, ::-1] if shuffled else table)
