@@ -15,23 +15,17 @@ from slr_tf.errors import InputError
 logger = logging.getLogger("slr_tf")
 
 # Small enough for a few minutes on two cores, with nothing to download.
-_SMALL = {
-    "epochs": 12,
-    "batch_size": 16,
-    "learning_rate": 3e-3,
-    "num_layers": 2,
-    "hidden_dim": 128,
-    "intermediate_dim": 256,
-}
-_RECIPES: dict[str, dict[str, dict[str, Any]]] = {
-    "signs": {"bert": _SMALL, "deberta": _SMALL},
-    "phrases": {"speller": {"epochs": 16, "batch_size": 16, "num_layers": 3}},
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "signs": {"epochs": 30},
+    "phrases": {"epochs": 16, "batch_size": 16, "num_layers": 3},
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser("demo", __doc__)
-    parser.add_argument("--task", choices=_RECIPES, default="signs", help="isolated signs (default), or fingerspelling")
+    parser.add_argument(
+        "--task", choices=_SETTINGS, default="signs", help="isolated signs (default), or fingerspelling"
+    )
     parser.add_argument("--out", metavar="FOLDER", type=Path, help="keep the files, in a new or empty folder")
     return execute(parser, _demo, argv)
 
@@ -46,15 +40,16 @@ def _demo(arguments: argparse.Namespace) -> None:
 def _run_job(task: str, folder: Path) -> None:
     from slr_tf import synthetic
     from slr_tf.export import evaluate
+    from slr_tf.recipes import default_recipe
 
     logger.info("Making synthetic %s, and records of them.", task)
     getattr(synthetic, f"write_{task}")(folder / "data")
     records = slr_tf.write_records(folder / "data", folder / "records")
-    for name, settings in _RECIPES[task].items():
-        logger.info("Training a small %s.", name)
-        slr_tf.train_run(records, folder / name, slr_tf.get_recipe(name, **settings))
+    logger.info("Training.")
+    run = folder / "run"
+    slr_tf.train_run(records, run, slr_tf.get_recipe(default_recipe(records.task), **_SETTINGS[task]))
     logger.info("Converting to TFLite.")
-    export = slr_tf.convert([folder / name for name in _RECIPES[task]], folder / "model.tflite")
+    export = slr_tf.convert([run], folder / "model.tflite")
 
     example = records.select("test").head(1)
     prediction = slr_tf.Recognizer(export.path).predict(next(records.read(example)))

@@ -25,6 +25,8 @@ NOSE = POSE[0]
 SHOULDERS = (POSE[11], POSE[12])
 ELBOWS = (POSE[13], POSE[14])
 WRISTS = (POSE[15], POSE[16])
+RIGHT_ARM = tuple(POSE[12:23:2])  # shoulder, elbow, wrist, little finger, index finger and thumb
+RIGHT_OF_HEAD = (POSE[5], POSE[8], POSE[10])  # eye, ear and the corner of the mouth
 
 _LIPS_MIDLINE = (0, 13, 14, 17)
 _LIPS_ONE_SIDE = (267, 269, 270, 409, 291, 312, 311, 310, 415, 308, 317, 402, 318, 324, 314, 405, 321, 375)

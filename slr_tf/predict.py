@@ -27,7 +27,7 @@ def _predict(arguments: argparse.Namespace) -> None:
             if arguments.json:
                 print(json.dumps(source | prediction.to_json()))
             else:
-                print(*source.values(), prediction, sep="\t")
+                print(*source.values(), prediction.describe(), sep="\t")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--out", metavar="RUN", help="the run's folder")
     add_recipe_arguments(parser)
     parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
-    parser.add_argument("--init", metavar="RUN", help="start from those weights of another run that fit")
+    parser.add_argument("--init", metavar="RUN", help="fine-tune a run, on the same signs or on new ones")
     parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
     parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker", "tpu"], default="auto")
     parser.add_argument("--tensorboard", action="store_true", help="also log to RUN/tensorboard")
@@ -34,16 +34,18 @@ def _train(arguments: argparse.Namespace) -> None:
     records = Records(arguments.records)
     flags = {"init": arguments.init, "teachers": arguments.teacher}
     settings = dict(arguments.set) | {name: value for name, value in flags.items() if value}
-    recipe = get_recipe(arguments.recipe or default_recipe(records.task), **settings)
+    recipe = get_recipe(arguments.recipe or default_recipe(records.task, settings.get("init")), **settings)
+    train_on = arguments.train_on.split(",")
     if arguments.show_settings:
-        for name, value in recipe.values().items():
+        sized = recipe.sized_for(records.divided(recipe.division(train_on, arguments.fold)))
+        for name, value in sized.values().items():
             print(f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}")
         return
     run = train_run(
         records,
         arguments.out,
         recipe,
-        train_on=arguments.train_on.split(","),
+        train_on=train_on,
         fold=arguments.fold,
         overwrite=arguments.overwrite,
         tensorboard=arguments.tensorboard,

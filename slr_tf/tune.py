@@ -24,7 +24,7 @@ def _tune(arguments: argparse.Namespace) -> None:
     from slr_tf.records import Records
 
     records = Records(arguments.records)
-    recipe = arguments.recipe or default_recipe(records.task)
+    recipe = arguments.recipe or default_recipe(records.task, dict(arguments.set).get("init"))
     print(tune(records, arguments.out, recipe, dict(arguments.set), trials=arguments.trials, fold=arguments.fold))
 
 

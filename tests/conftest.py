@@ -80,6 +80,12 @@ def sign_model(once, run_of):
 
 
 @pytest.fixture(scope="session")
+def glosser_model(once, run_of):
+    run = run_of("glosser")
+    return once("glosser.tflite", lambda path: slr_tf.convert([run], path, submission=path.with_suffix(".zip")))
+
+
+@pytest.fixture(scope="session")
 def phrase_model(once, run_of):
     run = run_of("speller")
     return once("phrases.tflite", lambda path: slr_tf.convert([run], path, submission=path.with_suffix(".zip")))

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 
 _TRANSFORMER = {"num_layers": 2, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 25, "learning_rate": 0.02}
 TINY = {
+    "glosser": {"num_layers": 2, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 15},
     "efficientnet": {
         "stages": [[1, 3, 2, 1, 8], [2, 5, 2, 2, 16]],
         "stem_filters": 8,

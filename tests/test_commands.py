@@ -45,6 +45,19 @@ def test_predict_answers_in_order_with_neither_tensorflow_nor_pandas(sign_model,
     assert loaded == "[]"
 
 
+def test_predict_gives_probabilities_and_says_when_it_sees_no_hands(sign_model, sign_data, tmp_path, capsys):
+    table = pd.read_parquet(sign_data / "landmarks/0.parquet")
+    table[~table.type.str.contains("hand")].to_parquet(tmp_path / "handless.parquet")
+    command = ["predict", str(sign_model), str(sign_data / "landmarks/0.parquet"), str(tmp_path / "handless.parquet")]
+    assert main(command) == main([*command, "--json"]) == 0
+    whole, handless, *objects = capsys.readouterr().out.splitlines()
+    first, second = map(json.loads, objects)
+    assert f"\tsynthetic_00 ({first['probability']:.0%})\t" in whole
+    assert sum(answer["probability"] for answer in first["top"]) == pytest.approx(1, abs=1e-4)
+    assert (handless.split("\t")[1], second["doubt"]) == ("unsure: no hands", "no hands")
+    assert first["doubt"] != "no hands"
+
+
 def test_evaluate_prints_one_object(sign_model, signs, capsys):
     assert main(["evaluate", str(sign_model), signs.path, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
@@ -56,7 +69,7 @@ def test_shown_settings_can_be_set(signs, capsys):
     command = ["train", signs.path, "--show-settings"]
     main(command)
     shown = capsys.readouterr().out
-    assert "epochs=182\n" in shown
+    assert {"epochs=150", "batch_size=16", "optimizer=muon"} <= set(shown.split())
     assert main([*command, "--set", *shown.split()]) == 0
     assert capsys.readouterr().out == shown
 
@@ -64,7 +77,7 @@ def test_shown_settings_can_be_set(signs, capsys):
 def test_a_mistake_gets_one_line_and_no_tensorflow_noise(signs, tmp_path):
     done = python("-m", "slr_tf.train", signs.path, "--out", tmp_path / "run", "--set", "epoch=3", check=False)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr == "error: bad setting epoch: efficientnet has no such setting; did you mean epochs?\n"
+    assert done.stderr == "error: bad setting epoch: glosser has no such setting; did you mean epochs?\n"
     assert not (tmp_path / "run").exists()
 
 

@@ -75,7 +75,7 @@ def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_mode
 @pytest.mark.skipif(
     sys.version_info >= (3, 12) or sys.platform != "linux", reason="tflite-runtime 2.14 has no wheel here"
 )
-def test_submissions_run_on_the_competitions_runtime(sign_model, signs, phrase_model, phrases, tmp_path):
+def test_submissions_run_on_the_competitions_runtime(sign_model, glosser_model, signs, phrase_model, phrases, tmp_path):
     executable = environment(tmp_path / "env", ["tflite-runtime==2.14.0", "numpy<2"])
     script = """
 import sys, zipfile, numpy as np
@@ -83,10 +83,12 @@ from tflite_runtime.interpreter import Interpreter
 run = Interpreter(model_content=zipfile.ZipFile(sys.argv[1]).read("model.tflite")).get_signature_runner("serving_default")
 np.savez("outputs", *(run(inputs=clip)["outputs"] for clip in np.load("inputs.npz").values()))
 """  # noqa: E501
-    for model, records in ((sign_model, signs), (phrase_model, phrases)):
+    for model, records in ((sign_model, signs), (glosser_model, signs), (phrase_model, phrases)):
         recognizer, clips = Recognizer(model), list(records.read(records.select("train").head(4)))
         clips.insert(2, clips[0][:0])
         np.savez(tmp_path / "inputs", *map(records.task.to_inputs, clips))
         python("-c", script, model.with_suffix(".zip"), executable=executable, cwd=tmp_path)
         for clip, outputs in zip(clips, np.load(tmp_path / "outputs.npz").values(), strict=True):
-            assert str(records.task.from_outputs({"outputs": outputs, "logits": None})) == str(recognizer.predict(clip))
+            assert str(records.task.from_outputs({"outputs": outputs, "logits": None, "hand_seen": True})) == str(
+                recognizer.predict(clip)
+            )

@@ -1,4 +1,4 @@
-"""Time each stage beside the usual way of doing it, in one run. docs/performance.md has the commands and figures."""
+"""Measure speed beside the usual way of doing each stage, and accuracy. See docs/performance.md and results.md."""
 
 import argparse
 import sys
@@ -6,26 +6,32 @@ import tempfile
 from pathlib import Path
 
 from slr_tf.command import Parser, execute
+from slr_tf.errors import InputError
 
-STAGES = ("records", "records-memory", "pipeline", "ensemble", "spelling", "conformer-training")
+SPEED = ("records", "records-memory", "pipeline", "ensemble", "spelling", "conformer-training")
+ACCURACY = ("members", "robustness")
 
 
 def main() -> int:
     parser = Parser("benchmark", __doc__)
     parser.prog = "tools/benchmark.py"
-    parser.add_argument("stages", nargs="+", choices=STAGES)
-    parser.add_argument("--data", type=Path, help="a data set to time on (default: synthetic clips)")
-    parser.add_argument("--runs", nargs="+", default=[], help="for ensemble and spelling: the runs to export")
+    parser.add_argument("stages", nargs="+", choices=SPEED + ACCURACY)
+    parser.add_argument("--data", type=Path, help="a data set to measure on (default: synthetic clips)")
+    parser.add_argument("--runs", nargs="+", default=[], help="trained runs; members and robustness need them")
     return execute(parser, _benchmark, None)
 
 
 def _benchmark(arguments: argparse.Namespace) -> None:
-    from benchmarks import stages
+    if not arguments.runs and set(arguments.stages) & set(ACCURACY):
+        raise InputError("name the runs to measure with --runs")
+    from benchmarks import accuracy, speed
+    from benchmarks.workbench import Workbench
 
     for name in arguments.stages:
         with tempfile.TemporaryDirectory() as folder:
             print(f"## {name}", flush=True)
-            getattr(stages, name.replace("-", "_"))(stages.Workbench(Path(folder), arguments.data, arguments.runs))
+            stage = getattr(speed if name in SPEED else accuracy, name.replace("-", "_"))
+            stage(Workbench(Path(folder), arguments.data, arguments.runs))
 
 
 if __name__ == "__main__":

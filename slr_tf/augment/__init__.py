@@ -11,7 +11,7 @@ from slr_tf.augment.mirror import Flip, SwapHands
 from slr_tf.augment.mixing import BlendFrames, MaskFrames, MaskImage, Mixup
 from slr_tf.augment.phrases import Concatenate, Reverse
 from slr_tf.augment.replace_parts import ReplaceParts
-from slr_tf.augment.timing import TimeRescale
+from slr_tf.augment.timing import TimeRescale, WarpTime
 
 __all__ = [
     "Affine",
@@ -34,4 +34,5 @@ __all__ = [
     "Reverse",
     "SwapHands",
     "TimeRescale",
+    "WarpTime",
 ]

@@ -55,21 +55,26 @@ class MaskImage(Augmentation):
 
 @dataclass(frozen=True)
 class _RunAugmentation(Augmentation):
-    """On runs of `frames` frames of sequences [time, width]. A run starts at each frame with a chance of `rate`."""
+    """On runs of `frames` frames of sequences [time, width], or of each part of [time, parts, width].
+
+    A run starts at each frame with a chance of `rate`.
+    """
 
     rate: Probability = 0.02
     frames: PositiveInt = 5
 
     def runs(self, batch: FeatureBatch, random: Random) -> tf.Tensor:
-        """[clips, time, 1]: in each run a number from 0 to 1, and 0 elsewhere and in the padding."""
-        clips, time, _ = tf.unstack(tf.shape(batch.features))
-        starts = random.chance([clips, time, 1], self.rate) & random.chance([clips, 1, 1], self.probability)
-        runs = tf.nn.max_pool1d(tf.where(starts, random.uniform([clips, time, 1]), 0.0), self.frames, 1, "SAME")
-        return runs * tf.sequence_mask(batch.length, time, tf.float32)[..., None]
+        """[clips, time, ..., 1]: in each run a number from 0 to 1, and 0 elsewhere and in the padding."""
+        clips, time, *_ = tf.unstack(tf.shape(batch.features))
+        parts = batch.features.shape[2:-1]
+        shape = [clips, time, parts.num_elements()]
+        starts = random.chance(shape, self.rate) & random.chance([clips, 1, 1], self.probability)
+        runs = tf.nn.max_pool1d(tf.where(starts, random.uniform(shape), 0.0), self.frames, 1, "SAME")
+        return tf.reshape(runs * tf.sequence_mask(batch.length, time, tf.float32)[..., None], [clips, time, *parts, 1])
 
 
 class MaskFrames(_RunAugmentation):
-    """Zero short runs of frames, so that a letter must at times be told from its neighbours."""
+    """Zero short runs of frames, so that what they show must at times be told from their neighbours."""
 
     def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
         return replace(batch, features=batch.features * (1 - tf.sign(self.runs(batch, random))))

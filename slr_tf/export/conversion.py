@@ -96,7 +96,7 @@ def convert(
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(build(plan))
-        Metadata(task, weighting.temperature, described).append_to(draft)
+        Metadata(task, weighting.calibration, described).append_to(draft)
         if submission:
             _write_submission(stack.enter_context(staged(submission)), draft, task)
     megabytes = Path(out).stat().st_size / 1e6

@@ -23,7 +23,7 @@ class EnsembleModule(tf.Module):
             # An empty clip gets one frame, in which every point is missing. Padding is quickest on long rows.
             rows = tf.pad(tf.reshape(inputs, [-1, width]), [[0, tf.maximum(1 - count, 0)], [0, 0]])
             frames = tf.reshape(rows, [-1, width // 3, 3])
-            return objective_for(task).outputs(ensemble_logits(models, weights, frames), count)
+            return objective_for(task).outputs(ensemble_logits(models, weights, frames), frames, count)
 
         spec = tf.TensorSpec([None, *task.input_shape], tf.float32, name="inputs")
         self.serve = tf.function(serve, input_signature=[spec], autograph=False)

@@ -53,11 +53,17 @@ def change_since(points: Masked, timeline: Timeline, lag: int) -> tf.Tensor:
 
 def differences(points: Masked, pairs: Sequence[tuple[int, int]]) -> tf.Tensor:
     """second - first for each pair of positions: [frames, axes, pairs], 0 where either is missing."""
-    matrix = np.zeros((points.values.shape[1], len(pairs)), np.float32)
-    for column, (first, second) in enumerate(pairs):
-        matrix[[first, second], column] = -1, 1
+    matrix = difference_matrix(points.values.shape[1], pairs)
     both = tf.nn.relu(_mix_points(points.present, np.abs(matrix)) - 1)
     return _mix_points(points.values, matrix) * both
+
+
+def difference_matrix(count: int, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+    """[count, pairs]. Multiplying by it is faster than gathering."""
+    matrix = np.zeros((count, len(pairs)), np.float32)
+    for column, (first, second) in enumerate(pairs):
+        matrix[[first, second], column] = -1, 1
+    return matrix
 
 
 def flatten(values: tf.Tensor) -> tf.Tensor:

@@ -5,6 +5,7 @@ from slr_tf.models.conformer import Conformer
 from slr_tf.models.deberta import Deberta
 from slr_tf.models.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.efficientnet import EfficientNet
+from slr_tf.models.glosser import Glosser
 from slr_tf.models.landmark_model import LandmarkModel
 from slr_tf.models.speller import Speller
 
@@ -13,6 +14,7 @@ __all__ = [
     "Conformer",
     "Deberta",
     "EfficientNet",
+    "Glosser",
     "LandmarkModel",
     "ManualDepthwiseConv2D",
     "Speller",

@@ -39,7 +39,7 @@ def fit_recipe(
     if records.has("val"):
         rows = records.select("val")
         validator = Validator(model, pipeline.evaluation(rows), rows.label.tolist())
-    monitor = Monitor(validator, listeners)
+    monitor = Monitor(validator, listeners, recipe.keep == "best")
     monitor.set_model(model)
     if resume_from:
         resume_from.restore(monitor)

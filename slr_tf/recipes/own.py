@@ -1,9 +1,53 @@
 """This library's own recipes."""
 
+from typing import Any
+
 from slr_tf import augment
-from slr_tf.features import HandFeatures
-from slr_tf.models import Speller
+from slr_tf.features import HandFeatures, SideFeatures
+from slr_tf.models import Glosser, Speller
 from slr_tf.recipes.recipe import Recipe
+
+
+def _glosser_size(clips: int) -> dict[str, Any]:
+    """A larger set gets fewer epochs, though more steps in all, and then a larger network."""
+    width, num_layers, batch_size = (128, 4, 32) if clips < 10_000 else (192, 6, 128)
+    return {
+        "epochs": max(30, min(round(80 * (1500 / clips) ** 0.3), 150)),
+        "batch_size": 16 if clips < 500 else batch_size,
+        "num_layers": num_layers,
+        "hidden_dim": width,
+        "intermediate_dim": 2 * width,
+    }
+
+
+GLOSSER = Recipe(
+    name="glosser",
+    task="signs",
+    preprocessor=SideFeatures,
+    network=Glosser,
+    augmentations=(
+        augment.ReplaceParts(0.3),
+        # The features would undo any scale or shift.
+        augment.Affine(1.0, scale=(1, 1), shift=0, degrees=12),
+        augment.PartShift(0.8),
+        augment.HandTurn(1.0, degrees=20, stretch=0.15),
+        augment.FingerTree(1.0, degrees=10),
+        augment.DropBody(0.1),
+    ),
+    feature_augmentations=(augment.WarpTime(1.0), augment.MaskFrames(1.0, rate=0.03, frames=4)),
+    sizing=_glosser_size,
+    epochs=80,
+    batch_size=32,
+    learning_rate=5e-3,
+    optimizer="muon",
+    schedule="warmup_then_cosine",
+    weight_decay=0.1,
+    label_smoothing=0.1,
+    # On a small validation set, the best epoch is mostly the luckiest.
+    keep="last",
+    temperature=0.95,
+    threshold=0.7,
+)
 
 SPELLER = Recipe(
     name="speller",

@@ -11,13 +11,12 @@ from slr_tf.files import PathLike
 from slr_tf.recipes import own, published
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.tasks import Task
+from slr_tf.training import Run
 
 FORMAT_VERSION = 1
-RECIPES = {
-    recipe.name: recipe
-    for recipe in (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER, own.SPELLER)
-}
-_DEFAULTS = {"signs": "efficientnet", "phrases": "speller"}
+_PUBLISHED = (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
+RECIPES = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, *_PUBLISHED)}
+_DEFAULTS = {"signs": "glosser", "phrases": "speller"}
 
 
 class RecipeFile(BaseModel, frozen=True, extra="forbid"):
@@ -44,6 +43,6 @@ def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
     return recipe.replace(**settings)
 
 
-def default_recipe(task: Task) -> str:
-    """The name of the most accurate recipe for a task."""
-    return _DEFAULTS[task.name]
+def default_recipe(task: Task, init: PathLike | None = None) -> str:
+    """The name of the most accurate recipe for a task, or else that of the run to start from."""
+    return Run(init).info.recipe if init else _DEFAULTS[task.name]

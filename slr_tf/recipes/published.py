@@ -31,6 +31,7 @@ EFFICIENTNET = Recipe(
     auxiliary_weight=0.4,
     pretrained=True,
     ensemble_weight=0.58,
+    temperature=0.45,
 )
 
 BERT = Recipe(
@@ -52,6 +53,7 @@ BERT = Recipe(
     clip_norm=10,
     label_smoothing=0.5,
     ensemble_weight=0.36,
+    temperature=0.5,
 )
 
 DEBERTA = BERT.replace(name="deberta", network=Deberta, ensemble_weight=0.06)

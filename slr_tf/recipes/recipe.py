@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import keras
 import numpy as np
@@ -38,6 +38,16 @@ class Phase(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
+    def sized_for(self, records: Records) -> Self:
+        """With the size and the epochs that suit the train split, where the recipe adapts and they were not given.
+
+        A run to start from decides the size, so that its weights fit.
+        """
+        suited = dict(self.sizing(len(records.select("train")))) if self.sizing else {}
+        if self.init and (start := Run(self.init).info).recipe == self.name:
+            suited |= {name: value for name, value in start.settings.items() if name in self._options()}
+        return self.replace(**{name: value for name, value in suited.items() if name not in self.given})
+
     def build_model(self, records: Records, steps: int | None = None) -> LandmarkModel:
         """A compiled model, whose learning rate follows a schedule over `epochs` of the train split, or over `steps`.
 

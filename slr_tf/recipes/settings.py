@@ -19,7 +19,7 @@ from slr_tf.training.devices import PrecisionName
 from slr_tf.training.pipeline import FeatureStep, LandmarkStep
 
 _STEP_FIELDS = ("augmentations", "feature_augmentations")
-_PART_FIELDS = ("name", "task", "preprocessor", "network", "network_options", *_STEP_FIELDS)
+_PART_FIELDS = ("name", "task", "preprocessor", "network", "network_options", "sizing", "given", *_STEP_FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -34,11 +34,13 @@ class Settings:
     augmentations: tuple[LandmarkStep, ...] = ()
     feature_augmentations: tuple[FeatureStep, ...] = ()
     augment: bool = True
+    sizing: Callable[[int], Mapping[str, Any]] | None = None  # the settings that suit a number of training clips
+    given: frozenset[str] = frozenset()  # the names that `replace` has changed, which sizing leaves alone
 
     epochs: PositiveInt
     batch_size: PositiveInt
     learning_rate: PositiveFloat
-    optimizer: Literal["radam", "ranger", "adamw"]
+    optimizer: Literal["radam", "ranger", "adamw", "muon"]
     schedule: Literal["one_cycle", "warmup_then_cosine", "flat_then_cosine"]
     weight_decay: NonNegativeFloat = 0.0
     clip_norm: PositiveFloat | None = None
@@ -46,6 +48,7 @@ class Settings:
     auxiliary_weight: Probability = 0.0
     supplemental_share: Probability = 1.0
     batch_by_length: bool = False
+    keep: Literal["best", "last"] = "best"
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     pretrained: bool = False
@@ -62,6 +65,7 @@ class Settings:
     fold_by: Literal["auto", "signer", "random"] = "auto"
     ensemble_weight: PositiveFloat = 1.0
     temperature: PositiveFloat = 1.0
+    threshold: Probability = 0.5
     xla: bool | Literal["auto"] = "auto"
     precision: PrecisionName = "auto"
 
@@ -79,7 +83,8 @@ class Settings:
         fields = {field.name for field in dataclasses.fields(self)}
         updates = {name: value for name, value in changes.items() if name in fields}
         if "network" in updates:
-            updates = {"network_options": {}, "pretrained": False} | updates
+            updates = {"network_options": {}, "pretrained": False, "sizing": None} | updates
+        updates["given"] = self.given | changes.keys()
         try:
             changed = dataclasses.replace(self, **updates)
         except ValidationError as error:

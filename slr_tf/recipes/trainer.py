@@ -42,6 +42,7 @@ def train_run(
     recipe.check(records)
     division = recipe.division(train_on, fold)
     records = records.divided(division)
+    recipe = recipe.sized_for(records)
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels}
     checkpoint = Checkpoint(folder / CHECKPOINT, identity | recipe.values() | division.model_dump())
     resumes = _check_folder(folder, checkpoint, overwrite)

@@ -37,7 +37,8 @@ def tune(
     recipe.check(records)
     records = records.divided(recipe.division(fold=fold))
     records.select("val")
-    values = recipe.values()
+    recipe = recipe.sized_for(records)
+    values, defaults = recipe.values(), get_recipe(recipe.name).sized_for(records).values()
     space = {setting: span for setting, span in search_space(recipe).items() if setting not in fixed}
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "fold": fold, "fixed": sorted(fixed)}
     study = _open_study(folder, json.dumps(identity | values), recipe.epochs)
@@ -57,13 +58,13 @@ def tune(
             study.tell(trial, state=TrialState.PRUNED)
             logger.info("Trial %d of %d: stopped early.", done + 1, trials)
         else:
-            study.tell(trial, score := max(row[metric] for row in monitor.history))
+            study.tell(trial, score := monitor.history[monitor.kept_epoch - 1][metric])
             logger.info("Trial %d of %d: %s %.4f, best %.4f.", done + 1, trials, metric, score, study.best_value)
-            _write_best(folder, study, recipe.name, values)
+            _write_best(folder, study, recipe.name, values, defaults)
     if not study.get_trials(False, (TrialState.COMPLETE,)):
         raise InputError(f"{folder}: no trial has run to its end; ask for more, or lower the learning_rate")
     logger.info("The best %s is %.4f (%s).", metric, study.best_value, records.describe("val", records.trained))
-    return _write_best(folder, study, recipe.name, values)
+    return _write_best(folder, study, recipe.name, values, defaults)
 
 
 def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
@@ -93,8 +94,7 @@ def _report(trial: optuna.Trial, metric: str, monitor: Monitor) -> None:
         raise optuna.TrialPruned
 
 
-def _write_best(folder: Path, study: optuna.Study, name: str, values: dict[str, Any]) -> Path:
-    defaults = get_recipe(name).values()
+def _write_best(folder: Path, study: optuna.Study, name: str, values: dict[str, Any], defaults: dict[str, Any]) -> Path:
     changed = {setting: value for setting, value in (values | study.best_params).items() if value != defaults[setting]}
     write_text(folder / RESULT, RecipeFile(recipe=name, settings=changed).model_dump_json(indent=1))
     return folder / RESULT

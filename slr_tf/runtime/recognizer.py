@@ -43,4 +43,4 @@ class Recognizer:
         outputs = self._run(inputs=inputs)
         if self._beam_width > 1 and len(inputs) and isinstance(self.task, Phrases):
             return self.task.search(outputs["logits"], self._beam_width)
-        return self.task.from_outputs(outputs, self.metadata.temperature)
+        return self.task.from_outputs(outputs, self.metadata.calibration)

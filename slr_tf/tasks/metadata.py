@@ -6,13 +6,14 @@ so every runtime loads the model unchanged and every zip reader finds the labels
 
 import json
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 from slr_tf.errors import InputError, blaming, check_format_version
 from slr_tf.files import PathLike
 from slr_tf.tasks import TASKS, Task
+from slr_tf.tasks.task import UNCALIBRATED, Calibration
 
 FORMAT_VERSION = 1
 _ENTRY = "slr_tf.json"
@@ -21,10 +22,10 @@ _MAX_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Metadata:
-    """`temperature` divides the logits before a softmax. `members` describes the models of the ensemble."""
+    """`members` describes the models of the ensemble."""
 
     task: Task
-    temperature: float = 1.0
+    calibration: Calibration = UNCALIBRATED
     members: list[dict[str, Any]] = field(default_factory=list)
 
     def append_to(self, path: Path) -> None:
@@ -32,7 +33,7 @@ class Metadata:
             "format_version": FORMAT_VERSION,
             "task": self.task.name,
             "labels": self.task.labels,
-            "temperature": self.temperature,
+            **asdict(self.calibration),
             "members": self.members,
         }
         with zipfile.ZipFile(path, "a") as archive:
@@ -47,7 +48,8 @@ class Metadata:
                 with zipfile.ZipFile(file) as archive, archive.open(_ENTRY) as entry:
                     content = json.loads(entry.read(_MAX_BYTES))
             check_format_version(content["format_version"], FORMAT_VERSION)
-            return cls(TASKS[content["task"]](tuple(content["labels"])), content["temperature"], content["members"])
+            calibration = Calibration(content["temperature"], content["threshold"])
+            return cls(TASKS[content["task"]](tuple(content["labels"])), calibration, content["members"])
 
 
 def has_metadata(path: PathLike | IO[bytes]) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from slr_tf.landmarks import MODEL_POINTS, Clip, column_names
 from slr_tf.tasks.beam_search import beam_search
-from slr_tf.tasks.task import Logits, Task, log_softmax
+from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
 
 # In a batch, the frames past a clip's end give this logit to all but the blank. CTC and decoding then need no lengths.
 PADDING_LOGIT = -1e4
@@ -33,6 +33,9 @@ class PhrasePrediction:
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text}
+
+    def describe(self) -> str:
+        return self.text
 
 
 class Phrases(Task):
@@ -55,10 +58,10 @@ class Phrases(Task):
     def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
         return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), *self.input_shape)
 
-    def from_logits(self, logits: Logits, temperature: float = 1.0) -> PhrasePrediction:
+    def from_logits(self, logits: Logits, calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
         return PhrasePrediction(self._spell(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
 
-    def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> PhrasePrediction:
+    def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
         return PhrasePrediction(self._spell(outputs["outputs"].argmax(-1).tolist()), outputs["logits"])
 
     def without_padding(self, logits: Logits) -> Logits:

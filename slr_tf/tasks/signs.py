@@ -1,13 +1,13 @@
 """Isolated signs: one label per clip."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from slr_tf.landmarks import NUM_POINTS, Clip
-from slr_tf.tasks.task import Logits, Task, log_softmax
+from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,8 @@ class SignPrediction:
     label: str
     logits: Logits = field(repr=False)
     labels: tuple[str, ...] = field(repr=False)
-    temperature: float = field(default=1.0, repr=False)
+    calibration: Calibration = field(default=UNCALIBRATED, repr=False)
+    hand_seen: bool = True
 
     def __str__(self) -> str:
         return self.label
@@ -26,15 +27,26 @@ class SignPrediction:
     def probability(self) -> float:
         return self.top(1)[self.label]
 
+    @property
+    def doubt(self) -> str | None:
+        """Why not to trust `label`: "no hands" or "low probability". None if there is no such reason."""
+        if not self.hand_seen:
+            return "no hands"
+        return "low probability" if self.probability < self.calibration.threshold else None
+
     def top(self, count: int = 5) -> dict[str, float]:
         """The likeliest signs with their probabilities, best first."""
-        probabilities = np.exp(log_softmax(self.logits / self.temperature))
+        probabilities = np.exp(log_softmax(self.logits / self.calibration.temperature))
         best = np.argsort(-self.logits, kind="stable")[:count]
         return {self.labels[index]: float(probabilities[index]) for index in best}
 
     def to_json(self) -> dict[str, Any]:
         top = [{"label": label, "probability": round(value, 6)} for label, value in self.top().items()]
-        return {**top[0], "top": top}
+        return {**top[0], "doubt": self.doubt, "top": top}
+
+    def describe(self) -> str:
+        answers = [f"{label} ({probability:.0%})" for label, probability in self.top(3).items()]
+        return "\t".join([f"unsure: {self.doubt}", *answers] if self.doubt else answers)
 
 
 class Signs(Task):
@@ -55,11 +67,11 @@ class Signs(Task):
     def to_inputs(self, clip: Clip) -> Clip:
         return clip
 
-    def from_logits(self, logits: Logits, temperature: float = 1.0) -> SignPrediction:
-        return SignPrediction(self.labels[logits.argmax()], logits, self.labels, temperature)
+    def from_logits(self, logits: Logits, calibration: Calibration = UNCALIBRATED) -> SignPrediction:
+        return SignPrediction(self.labels[logits.argmax()], logits, self.labels, calibration)
 
-    def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> SignPrediction:
-        return self.from_logits(outputs["outputs"], temperature)
+    def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> SignPrediction:
+        return replace(self.from_logits(outputs["outputs"], calibration), hand_seen=bool(outputs["hand_seen"]))
 
     def measure(self, predictions: Iterable[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
         hits = [(truth == guess.label, truth in guess.top(5)) for guess, truth in zip(predictions, truths, strict=True)]

@@ -16,10 +16,21 @@ Logits = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """`temperature` divides the logits before a softmax. An answer less probable than `threshold` is doubtful."""
+
+    temperature: float = 1.0
+    threshold: float = 0.0
+
+
+UNCALIBRATED = Calibration()
+
+
+@dataclass(frozen=True)
 class Task(ABC):
     """A kind of recognition, with its labels in the order of the user's map.
 
-    Predictions are dataclasses of each task's own; `str` of one is its answer.
+    Predictions are dataclasses of each task's own; `str` of one is its answer, and `describe` tells a person more.
     """
 
     labels: tuple[str, ...]
@@ -50,11 +61,11 @@ class Task(ABC):
         """A clip [frames, 543, 3] in the form that the competition feeds to a model."""
 
     @abstractmethod
-    def from_logits(self, logits: Logits, temperature: float = 1.0) -> Any:
+    def from_logits(self, logits: Logits, calibration: Calibration = UNCALIBRATED) -> Any:
         """The prediction for one clip's logits."""
 
     @abstractmethod
-    def from_outputs(self, outputs: Mapping[str, Logits], temperature: float = 1.0) -> Any:
+    def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> Any:
         """The prediction for the named outputs of an exported model."""
 
     @abstractmethod

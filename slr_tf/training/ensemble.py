@@ -12,12 +12,14 @@ from slr_tf.files import PathLike
 from slr_tf.models import LandmarkModel
 from slr_tf.tasks import Signs
 from slr_tf.tasks.metadata import Metadata
-from slr_tf.training.ensemble_weights import MIN_CLIPS, HeldOut, fit_weights
+from slr_tf.tasks.task import Calibration
+from slr_tf.training.ensemble_weights import MIN_CLIPS, HeldOut, calibrate, fit_weights
 from slr_tf.training.evidence import Evidence
 from slr_tf.training.run import Run
 
 # Odd and even, short and long: any difference in stride or padding shows at one of them.
 _PROBE_LENGTHS = (7, 400)
+_NEUTRAL = {"ensemble_weight": 1.0, "temperature": 1.0, "threshold": 0.0}
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Member:
         return self.run.info.recipe if self.run else self.model.name
 
     def setting(self, name: str) -> float:
-        """A factor from the run's recipe; 1 for a bare model."""
-        return self.run.info.settings[name] if self.run else 1.0
+        """A number from the run's recipe, or a neutral one for a bare model."""
+        return (self.run.info.settings if self.run else _NEUTRAL)[name]
 
     @property
     def evidence(self) -> Evidence:
@@ -53,11 +55,11 @@ class Member:
 
 @dataclass(frozen=True)
 class Weighting:
-    """The weight of each member's logits, and the temperature that turns their sum into calibrated probabilities."""
+    """The weight of each member's logits, and the calibration of their sum."""
 
     weights: list[float]
     origin: str
-    temperature: float = 1.0
+    calibration: Calibration
 
 
 def check_compatible(members: Sequence[Member]) -> None:
@@ -84,12 +86,12 @@ def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLik
     origin = "the recipes' own" if given is None else "given"
     held_out = HeldOut.shared_by([member.evidence for member in members])
     if len(held_out.truths) < MIN_CLIPS:
-        return Weighting(shares, origin, float(np.dot(shares, [member.setting("temperature") for member in members])))
+        own = [(member.setting("temperature"), member.setting("threshold")) for member in members]
+        return Weighting(shares, origin, Calibration(*np.dot(shares, own).tolist()))
     logits, classes = np.array(held_out.logits), [members[0].model.task.indices[truth] for truth in held_out.truths]
-    if given is not None:
-        return Weighting(shares, origin, fit_weights(np.tensordot([shares], logits, 1), classes)[1])
-    weights, temperature = fit_weights(logits, classes)
-    return Weighting(weights, f"fitted on {len(classes)} held-out clips", temperature)
+    if given is None:
+        shares, origin = fit_weights(logits, classes)[0], f"fitted on {len(classes)} held-out clips"
+    return Weighting(shares, origin, calibrate(np.tensordot(shares, logits, 1), classes))
 
 
 def _shares(weights: Sequence[float], count: int) -> list[float]:
@@ -103,7 +105,7 @@ def _reuse(path: PathLike, recipes: list[str]) -> Weighting:
     earlier = Metadata.read(path)
     if (found := [member["recipe"] for member in earlier.members]) != recipes:
         raise InputError(f"{path}: its weights are for {', '.join(found)}, not for {', '.join(recipes)}")
-    return Weighting([member["weight"] for member in earlier.members], f"from {path}", earlier.temperature)
+    return Weighting([member["weight"] for member in earlier.members], f"from {path}", earlier.calibration)
 
 
 def _logit_shapes(model: LandmarkModel) -> list[tuple[int, ...]]:

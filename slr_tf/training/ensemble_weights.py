@@ -1,4 +1,4 @@
-"""How much each member of an ensemble counts, fitted on clips that none of them has seen."""
+"""How much each member of an ensemble counts and how sure their sum is, fitted on clips that none of them has seen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
-from slr_tf.tasks.task import Logits
+from slr_tf.tasks.task import Calibration, Logits
 from slr_tf.training.evidence import Evidence
 
 MIN_CLIPS = 10
+_RIGHT_ANSWERS_DOUBTED = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,11 @@ def fit_weights(logits: NDArray[np.floating], classes: Sequence[int]) -> tuple[l
 
     scales = minimize(loss_and_gradient, np.full(members, 1 / members), jac=True, bounds=[(1e-3, None)] * members).x
     return (scales / scales.sum()).tolist(), float(1 / scales.sum())
+
+
+def calibrate(logits: NDArray[np.floating], classes: Sequence[int]) -> Calibration:
+    """For logits [clips, classes]: their temperature, and the highest threshold that nearly all right answers pass."""
+    temperature = fit_weights(logits[None], classes)[1]
+    right = softmax(logits / temperature, -1).max(-1)[logits.argmax(-1) == classes]
+    threshold = np.quantile(right, _RIGHT_ANSWERS_DOUBTED, method="lower") if right.size else 1.0
+    return Calibration(temperature, float(threshold))

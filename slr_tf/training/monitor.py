@@ -42,14 +42,17 @@ class Validator:
 
 
 class Monitor(keras.callbacks.Callback):
-    """Keeps the weights of the epoch that validates best (the later of equals), or with no validation the last.
+    """Keeps the weights of the epoch that validates best (the later of equals), or without `keep_best` the last.
 
     It stops training at a loss or weight that is not finite. After each good epoch it calls its `listeners`.
     """
 
-    def __init__(self, validator: Validator | None, listeners: Sequence[Callable[["Monitor"], None]] = ()) -> None:
+    def __init__(
+        self, validator: Validator | None, listeners: Sequence[Callable[["Monitor"], None]] = (), keep_best: bool = True
+    ) -> None:
         super().__init__()
         self.validator, self.listeners = validator, listeners
+        self.keep_best = keep_best and validator is not None
         self.history: list[dict[str, float]] = []
         self.kept_epoch = 0
         self.kept_weights: list[np.ndarray] = []
@@ -69,7 +72,7 @@ class Monitor(keras.callbacks.Callback):
             return
         self.history.append(row)
         metric = f"val_{self.model.task.metric}"
-        if not self.validator or row[metric] >= max(earlier[metric] for earlier in self.history):
+        if not self.keep_best or row[metric] >= max(earlier[metric] for earlier in self.history):
             self.kept_epoch, self.kept_weights = epoch + 1, weights
         for listen in self.listeners:
             listen(self)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import keras
 import tensorflow as tf
 
+from slr_tf.features.geometry import mask_missing
+from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
 
@@ -25,8 +27,8 @@ class Objective(ABC):
     def metrics(self, xla: bool) -> list[keras.metrics.Metric]: ...
 
     @abstractmethod
-    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
-        """An exported model's named outputs, from the logits [1, ...] of a clip of `frames` frames."""
+    def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
+        """An exported model's named outputs, from the logits [1, ...] of a clip. Its `count` of frames may be 0."""
 
 
 class SignObjective(Objective):
@@ -39,8 +41,9 @@ class SignObjective(Objective):
     def metrics(self, xla: bool) -> list[keras.metrics.Metric]:
         return [keras.metrics.CategoricalAccuracy(self.task.metric)]
 
-    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"outputs": tf.reshape(logits, [self.task.num_classes])}
+    def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
+        wrists = mask_missing(tf.gather(clip, [LEFT_HAND[0], RIGHT_HAND[0]], axis=1))
+        return {"outputs": tf.reshape(logits, [self.task.num_classes]), "hand_seen": tf.reduce_sum(wrists.present) > 0}
 
 
 class PhraseObjective(Objective):
@@ -54,9 +57,9 @@ class PhraseObjective(Objective):
         # XLA has no edit distance. `train` scores the validation clips outside the step either way.
         return [] if xla else [PhraseScore(len(self.task.labels))]
 
-    def outputs(self, logits: tf.Tensor, frames: tf.Tensor) -> dict[str, tf.Tensor]:
+    def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
         best, is_spelled = greedy_path(logits, len(self.task.labels))
-        characters = tf.boolean_mask(best[0], is_spelled[0] & (frames > 0))
+        characters = tf.boolean_mask(best[0], is_spelled[0] & (count > 0))
         return {"outputs": tf.one_hot(characters, len(self.task.labels)), "logits": tf.squeeze(logits, 0)}
 
 

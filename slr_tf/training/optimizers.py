@@ -154,4 +154,12 @@ def Ranger(  # noqa: N802  (it stands for a class)
     return Lookahead(RectifiedAdam(learning_rate, **kwargs), sync_period, slow_step_size)
 
 
-OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW}
+def _muon(learning_rate: LearningRate, weight_decay: float, **kwargs: Any) -> keras.optimizers.Muon:
+    """With less momentum than Keras's default, for runs of a few thousand steps."""
+    decays = {"weight_decay": weight_decay, "adam_weight_decay": weight_decay}
+    return keras.optimizers.Muon(
+        learning_rate, momentum=0.9, ns_steps=4, exclude_layers=["classifier"], **decays, **kwargs
+    )
+
+
+OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW, "muon": _muon}

@@ -217,3 +217,24 @@ def test_runs_of_frames_change_and_the_padding_stays_zero(kind):
     )
     assert not changed[::2, 60:].any()
     assert changed[:, :60].mean() == pytest.approx(1 - 0.98**5, abs=0.05)
+
+
+def test_warping_keeps_the_order_of_frames_and_the_padding():
+    length = np.random.default_rng(0).integers(1, 33, 50)
+    frames = (np.arange(1, 33) * (np.arange(32) < length[:, None])).astype(np.float32)
+    batch = FeatureBatch(tf.constant(frames[..., None]), tf.constant(length, tf.int32), tf.zeros([50, 1]))
+    assert_array_equal(augment.WarpTime(0)(batch, Random(0)).features, batch.features)
+    warped = augment.WarpTime(1)(batch, Random(0)).features.numpy()[..., 0]
+    assert_array_equal(warped > 0, frames > 0)
+    assert (warped != frames).any(1)[length > 15].mean() > 0.8
+    for row, count in zip(warped, length, strict=True):
+        assert (np.diff(row[:count]) >= 0).all()
+        assert row[count - 1] - row[0] >= 0.76 * (count - 1) - 1
+
+
+def test_each_side_is_masked_by_itself():
+    batch = FeatureBatch(tf.ones([40, 32, 2, 3]), tf.fill([40], 32), tf.zeros([40, 1]))
+    kept = augment.MaskFrames(1, rate=0.03, frames=4)(batch, Random(0)).features.numpy()
+    assert_array_equal(kept.min(-1), kept.max(-1))
+    assert kept.mean() == pytest.approx(0.97**4, abs=0.04)
+    assert kept.max((2, 3)).mean() > 0.96

@@ -1,7 +1,7 @@
 import json
 import shutil
 import zipfile
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,7 @@ def operators(content):
         (PUBLISHED[:1], (1,), "manual"),
         (("conformer",), (1,), "native"),
         (("speller",), (1,), "native"),
+        (("glosser",), (1,), "native"),
     ],
 )
 def test_float32_agrees_with_keras_on_awkward_clips_in_turn(run_of, tmp_path, names, weights, depthwise):
@@ -157,16 +158,21 @@ def test_weights_are_fitted_only_on_unseen_clips_and_can_be_reused(run_of, sign_
     evidence = members[1].evidence
     members[1].run.evidence = replace(evidence, seen=evidence.seen | set(evidence.logits))
     assert choose_weighting(members).weights == pytest.approx([0.36 / 0.42, 0.06 / 0.42])
-    assert choose_weighting(members).temperature == pytest.approx(run_of("bert").info.settings["temperature"])
+    assert choose_weighting(members).calibration.temperature == pytest.approx(
+        run_of("bert").info.settings["temperature"]
+    )
     reused = choose_weighting(members, sign_model)
-    assert (*reused.weights, reused.temperature) == pytest.approx((*fitted.weights, fitted.temperature))
+    assert (*reused.weights, *astuple(reused.calibration)) == pytest.approx(
+        (*fitted.weights, *astuple(fitted.calibration))
+    )
     with pytest.raises(InputError, match="are for bert, deberta, not for deberta, bert"):
         choose_weighting(members[::-1], sign_model)
 
 
 def test_the_sign_contract(sign_model, signs):
     interpreter = Interpreter(model_content=zipfile.Path(sign_model.with_suffix(".zip"), "model.tflite").read_bytes())
-    assert interpreter.get_signature_list() == {"serving_default": {"inputs": ["inputs"], "outputs": ["outputs"]}}
+    names = {"inputs": ["inputs"], "outputs": ["hand_seen", "outputs"]}
+    assert interpreter.get_signature_list() == {"serving_default": names}
     rows = signs.select("test")
     best = [interpreter.get_signature_runner()(inputs=clip)["outputs"].argmax() for clip in signs.read(rows)]
     assert np.mean(rows.label.map(signs.task.indices) == best) == evaluate(sign_model, signs).metrics["top1"] > 0.8
@@ -189,7 +195,7 @@ def test_the_fingerspelling_contract(phrase_model, phrases):
 def test_decoding_inside_a_tflite_graph():
     @tf.function(input_signature=[tf.TensorSpec([1, None, 4]), tf.TensorSpec([], tf.int32)])
     def decode(logits, frames):
-        return objective_for(Phrases(("a", "b"))).outputs(logits, frames)
+        return objective_for(Phrases(("a", "b"))).outputs(logits, None, frames)
 
     content = tf.lite.TFLiteConverter.from_concrete_functions([decode.get_concrete_function()], tf.Module()).convert()
     run = Interpreter(model_content=content).get_signature_runner()

@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from slr_tf import read_landmarks
-from slr_tf.features import CraftedFeatures, HandFeatures, ImageFeatures, MotionFeatures
+from slr_tf.features import CraftedFeatures, HandFeatures, ImageFeatures, MotionFeatures, SideFeatures
 from slr_tf.features.crafted import LIP_PAIRS, LIP_TRIPLES
 from slr_tf.landmarks import MIRROR, MODEL_POINTS
 from slr_tf.records import Clips
@@ -89,6 +89,7 @@ def test_features_match_numpy(request, source, layer, reference):
         (CraftedFeatures, [None, 972]),
         (MotionFeatures, [384, 460]),
         (HandFeatures, [None, 363]),
+        (SideFeatures, [32, 2, 245]),
     ],
 )
 def test_a_batch_in_tf_data_gives_each_clip_its_own_features(layer, shape):

@@ -2,6 +2,7 @@ import json
 
 import keras
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -110,3 +111,14 @@ def test_a_users_own_network_and_augmentation_train_and_export(signs, tmp_path):
     assert export.members[0]["precision"] == "float16"
     rows, recognizer = signs.select("test"), Recognizer(export.path)
     assert np.mean([recognizer.predict(clip).label for clip in signs.read(rows)] == rows.label) > 0.8
+
+
+def test_the_default_recipe_is_sized_by_the_data_and_keeps_what_was_given(signs):
+    recipe = get_recipe("glosser")
+    sizes = pd.DataFrame(map(recipe.sizing, (50, 1_500, 20_000, 100_000)))
+    assert sizes.epochs.is_monotonic_decreasing
+    assert sizes.hidden_dim.iloc[-1] > sizes.hidden_dim.iloc[0]
+    assert recipe.sized_for(signs).epochs == sizes.epochs[0] != recipe.epochs
+    sized = recipe.replace(epochs=recipe.epochs).replace(hidden_dim=64).sized_for(signs).values()
+    assert (sized["epochs"], sized["hidden_dim"], sized["batch_size"]) == (recipe.epochs, 64, 16)
+    assert get_recipe("bert").sized_for(signs) == get_recipe("bert")

@@ -13,9 +13,11 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from slr_tf import InputError, Records, Run, load_model, train_run
+from slr_tf import InputError, Records, Run, load_model, train_run, write_records
+from slr_tf.__main__ import main
 from slr_tf.export import evaluate
 from slr_tf.features import MotionFeatures
+from slr_tf.recipes import default_recipe
 from slr_tf.training.monitor import Monitor
 from tests.support import QUICK, TINY, set_arguments, tiny
 
@@ -32,16 +34,16 @@ def test_the_conformer_learns_a_few_phrases(phrases):
 
 
 @pytest.mark.parametrize("name", [name for name in TINY if name != "conformer"])
-def test_the_other_recipes_learn_and_keep_their_best_epoch(name, run_of, signs, phrases):
+def test_the_other_recipes_learn_and_keep_the_epoch_that_they_ask_for(name, run_of, signs, phrases):
     run = run_of(name)
     metric = run.model.task.metric
     scores = run.history.set_index("epoch")[f"val_{metric}"]
     assert scores.index.tolist() == list(range(1, TINY[name]["epochs"] + 1))
-    assert run.info.kept_epoch == scores[::-1].idxmax()
-    assert scores.max() > 0.7
+    assert run.info.kept_epoch == (len(scores) if name == "glosser" else scores[::-1].idxmax())
+    assert scores[run.info.kept_epoch] > 0.7
     assert run.info.validation_split == "the index's split; unseen signers"
     assert evaluate(run.path, signs if metric == "top1" else phrases, "val").metrics[metric] == pytest.approx(
-        scores.max()
+        scores[run.info.kept_epoch]
     )
 
 
@@ -120,6 +122,20 @@ def test_a_fold_is_evaluated_on_its_own_clips_and_knows_what_its_start_has_seen(
     assert result.metrics["top1"] == run.info.validation["top1"]
     assert run.evidence.seen > run_of("bert").evidence.seen
     assert "validation will flatter this run" in caplog.text
+
+
+def test_fine_tuning_takes_the_recipe_size_and_weights_of_its_start_but_not_its_signs(run_of, sign_data, tmp_path):
+    index = pd.read_csv(sign_data / "train.csv").query("sign != 'synthetic_00'")
+    index.assign(path=f"{sign_data}/" + index.path, sign=index.sign.str.upper()).to_csv(tmp_path / "train.csv")
+    records, start = write_records(tmp_path, tmp_path / "records"), run_of("glosser")
+    frozen = ["--set", "epochs=1", "learning_rate=1e-9", "augment=false"]
+    assert main(["train", records.path, "--out", str(tmp_path / "run"), "--init", str(start.path), *frozen]) == 0
+    tuned = Run(tmp_path / "run").model
+    assert tuned.labels == ("SYNTHETIC_01", "SYNTHETIC_02", "SYNTHETIC_03")
+    for found, source in zip(tuned.trainable_weights, start.model.trainable_weights, strict=True):
+        if "classifier" not in found.path:
+            assert_allclose(found, source, atol=1e-6)
+    assert default_recipe(records.task, run_of("bert").path) == "bert"
 
 
 def test_phrases_too_long_at_the_networks_frame_rate_are_counted_and_harmless(phrases, tmp_path, caplog):

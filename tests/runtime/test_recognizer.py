@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from benchmarks.accuracy import CAMERAS
 
 from slr_tf import InputError, Recognizer
 from slr_tf.export import evaluate
+from slr_tf.synthetic.signer import Signer
 from tests.support import random_clip
 
 
@@ -24,6 +26,20 @@ def test_zeros_are_missing_points(sign_model):
     recognizer, clip = Recognizer(sign_model), random_clip(0, 20)
     np.testing.assert_array_equal(
         recognizer.predict(np.nan_to_num(clip).tolist()).logits, recognizer.predict(clip).logits
+    )
+
+
+def test_the_default_model_answers_alike_on_other_cameras_and_doubts_other_signs(glosser_model, signs):
+    recognizer, rows = Recognizer(glosser_model), signs.select("test")
+    for name, change in CAMERAS.items():
+        labels = [recognizer.predict(change(clip)).label for clip in signs.read(rows)]
+        assert (rows.label == labels).mean() > (0.5 if name == "no pose" else 0.8), name
+    rng = np.random.default_rng(0)
+    others = [recognizer.predict(Signer.number(8).sign(f"other_{number}", rng)).doubt for number in range(30)]
+    known = [recognizer.predict(clip).doubt for clip in signs.read(rows)]
+    assert others.count("low probability") / len(others) > 0.5 > known.count("low probability") / len(known)
+    assert (
+        recognizer.predict(np.zeros((0, 543, 3))).doubt == recognizer.predict(np.zeros((3, 543, 3))).doubt == "no hands"
     )
 
 

@@ -25,7 +25,7 @@ from tests.support import tiny
 
 strategy = make_strategy(sys.argv[1])
 assert strategy.num_replicas_in_sync == 2
-records, recipe = slr_tf.Records(sys.argv[2]), tiny(sys.argv[3], num_layers=1, augment=False, epochs=4, optimizer="ranger")
+records, recipe = slr_tf.Records(sys.argv[2]), tiny(sys.argv[3], num_layers=1, augment=False, epochs=4, optimizer=sys.argv[5])
 with strategy.scope():
     model = recipe.build_model(records)
 losses = model.fit(recipe.dataset(records, "train"), validation_data=recipe.dataset(records, "val"), epochs=3, verbose=0).history
@@ -45,7 +45,7 @@ def assert_trained_in_step(digests, folder):
 
 
 def test_two_logical_devices(phrases, tmp_path):
-    done = python("-c", SCRIPT, "mirrored", phrases.path, "speller", tmp_path, cwd=ROOT, timeout=400)
+    done = python("-c", SCRIPT, "mirrored", phrases.path, "speller", tmp_path, "ranger", cwd=ROOT, timeout=400)
     assert_trained_in_step(done.stdout.split(), tmp_path)
 
 
@@ -54,7 +54,7 @@ def test_two_workers_on_loopback(signs, tmp_path):
         cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
     workers = [
         subprocess.Popen(
-            [sys.executable, "-c", SCRIPT, "auto", signs.path, "bert", tmp_path / str(index)],
+            [sys.executable, "-c", SCRIPT, "auto", signs.path, "glosser", tmp_path / str(index), "muon"],
             env=os.environ
             | {
                 "TF_CONFIG": json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}),
@@ -86,7 +86,7 @@ def test_defaults_follow_the_device(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("deberta", {"num_layers": 1}), ("speller", {}), ("efficientnet", {"stages": [[1, 3, 2, 1, 8]]})],
+    [("glosser", {}), ("deberta", {"num_layers": 1}), ("speller", {}), ("efficientnet", {"stages": [[1, 3, 2, 1, 8]]})],
 )
 def test_a_gpus_settings_train_and_leave_a_float32_run(name, settings, signs, phrases, tmp_path):
     recipe = tiny(name, epochs=2, augment=False, xla=True, precision="mixed_float16", batch_size=48, **settings)

@@ -1,13 +1,11 @@
-"""One function for each stage. Each prints its baseline first."""
+"""Stages that measure time and memory. Each prints its baseline first."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -20,6 +18,7 @@ import slr_tf
 from benchmarks.per_clip import per_clip_dataset, write_with_pandas
 from benchmarks.stock_conformer import stock_conformer
 from benchmarks.timing import compare
+from benchmarks.workbench import Workbench
 from slr_tf import synthetic
 from slr_tf.landmarks import NUM_POINTS, Clip
 from slr_tf.readers.index import read_index
@@ -27,21 +26,6 @@ from slr_tf.synthetic.datasets import wide_table
 
 # The mean length of the competition's clips.
 _PHRASE_FRAMES = 160
-
-
-@dataclass(frozen=True)
-class Workbench:
-    folder: Path
-    data: Path | None
-    runs: Sequence[str]
-
-    def data_or(self, write_synthetic: Callable[[Path], None]) -> Path:
-        if not (self.data or (self.folder / "data").exists()):
-            write_synthetic(self.folder / "data")
-        return self.data or self.folder / "data"
-
-    def records(self, write_synthetic: Callable[[Path], None], points: str = "model") -> slr_tf.Records:
-        return slr_tf.write_records(self.data_or(write_synthetic), self.folder / points, points=points)
 
 
 def records(bench: Workbench) -> None:
@@ -86,9 +70,14 @@ def pipeline(bench: Workbench) -> None:
 
 
 def ensemble(bench: Workbench) -> None:
-    """With no runs, the published three with random weights, for which `auto` has no clips to judge by."""
+    """With no runs, the published three with random weights, for which `auto` has no clips to judge by.
+
+    Runs of `glosser` are not members: each is exported alone, and timed beside the ensemble.
+    """
     data, index = bench.data_or(synthetic.write_signs), read_index(bench.data_or(synthetic.write_signs))
-    members: Sequence[Any] = bench.runs
+    own = [run for run in bench.runs if slr_tf.Run(run).info.recipe == "glosser"]
+    published = [run for run in bench.runs if run not in own]
+    members: Sequence[Any] = published
     if not members:
         source = bench.records(synthetic.write_signs)
         members = [
@@ -98,10 +87,11 @@ def ensemble(bench: Workbench) -> None:
     forms: dict[str, Any] = {
         "float32, manual depthwise": {"precision": "float32", "depthwise": "manual"},
         "int8": {"precision": "int8"},
-    } | ({"default": {}} if bench.runs else {})
+    } | ({"default": {}} if published else {})
     exports = {
         name: slr_tf.convert(members, bench.folder / f"{name}.tflite", **options) for name, options in forms.items()
     }
+    exports |= {run: slr_tf.convert([run], bench.folder / f"{number}.tflite") for number, run in enumerate(own)}
     clips = [slr_tf.read_landmarks(data / path) for path in index.clips.path]
     _compare_exports(exports, clips)
 

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from benchmarks.accuracy import CAMERAS
+from numpy.testing import assert_allclose
+
+from slr_tf.features import SideFeatures
+from slr_tf.features.resampling import active_span
+from slr_tf.synthetic.signer import Signer
+
+LEFT, POSE, RIGHT = np.r_[468:489], np.r_[489:522], np.r_[522:543]
+EXACT = {
+    **{
+        name: CAMERAS[name]
+        for name in ("mirrored", "each end held for 50 frames", "hand slots swapped", "no face and no z")
+    },
+    "further away, and to one side": lambda clip: clip * 0.4 + (0.5, 0.1, 0),
+    "x reversed, with no points renamed": lambda clip: clip * (-1, 1, 1) + (1, 0, 0),
+    "nobody there at first": lambda clip: np.concatenate([np.full((30, 543, 3), np.nan), clip]),
+}
+
+
+def features(clip):
+    return SideFeatures()(clip.astype(np.float32))["features"][0].numpy()
+
+
+def one_handed(seed):
+    clip = Signer.number(seed).sign(f"sign_{seed}", np.random.default_rng(seed))
+    clip[:, RIGHT if Signer.number(seed).left_handed else LEFT] = np.nan
+    return clip
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_camera_does_not_matter(seed):
+    clip = one_handed(seed)
+    expected = features(clip)
+    for name, change in EXACT.items():
+        assert_allclose(features(change(clip)), expected, atol=2e-3, err_msg=name, equal_nan=False)
+    # These two can move an end of the sign by a frame.
+    between_signs = np.abs(features(one_handed(seed + 5)) - expected).mean()
+    for name, share in (("x squeezed from 1:1 to 16:9", 0.2), ("half the frame rate", 0.5)):
+        assert np.abs(features(CAMERAS[name](clip)) - expected).mean() < share * between_signs, name
+
+
+def test_with_no_pose_the_hands_give_the_place_size_and_shape():
+    clip = one_handed(0)[10:11]
+    clip[:, POSE] = np.nan
+    hand = clip[0, RIGHT, :2] - clip[0, RIGHT, :2].mean(0)
+    found = features(clip)
+    assert_allclose(found[5, 0, :42], (hand / np.sqrt((hand**2).sum(1).mean())).T.ravel(), atol=1e-3, equal_nan=False)
+    assert not found[:, 1].any()
+    assert_allclose(features(clip * 0.5 + 0.2), found, atol=1e-3)
+
+
+def test_the_hand_that_moves_leads_even_if_the_resting_one_is_seen_more():
+    clip = one_handed(0)
+    resting = clip.copy()
+    resting[:, LEFT] = np.nanmean(clip[:, RIGHT] - clip[:, RIGHT[:1]], 0) + clip[:, [POSE[15]]]
+    resting[::3, RIGHT] = np.nan
+    found = features(resting)
+    assert found[:, 0, :42].std(0).mean() > 10 * found[:, 1, :42].std(0).mean()
+
+
+def test_short_gaps_are_bridged_and_long_ones_are_not():
+    clip = np.repeat(one_handed(0)[10:11], 64, 0)
+    whole = features(clip)
+    clip[6:9, RIGHT] = clip[20:60, RIGHT] = np.nan
+    gapped = features(clip)
+    assert_allclose(gapped[:8], whole[:8], atol=1e-3)
+    assert np.abs(gapped[20, 0, :42]).max() < 0.1 * np.abs(whole[20, 0, :42]).max()
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("..000123444..", (4, 8)),
+        ("0123", (0, 3)),
+        ("..0000.", (2, 5)),
+        ("000111", (2, 3)),
+        ("00.1.22", (2, 4)),
+        ("....", (0, 3)),
+        ("1", (0, 0)),
+    ],
+)
+def test_the_sign_lies_between_the_postures_held_at_its_ends(path, expected):
+    """A digit is the place of a jittering hand, and a dot a frame without it."""
+    rng = np.random.default_rng(0)
+    seen = np.array([[[place != "."], [False]] for place in path], np.float32)
+    places = np.array([0.1 * int(place) for place in path.replace(".", "0")])[:, None, None]
+    hands = (rng.uniform(0.2, 0.3, 42) + places + rng.normal(0, 0.0005, (len(path), 2, 42))) * seen
+    span = active_span(tf.constant(hands[None], tf.float32), tf.constant(seen[None]), tf.constant([len(path)]))
+    assert tuple(np.ravel(span)) == expected

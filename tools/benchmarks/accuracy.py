@@ -1,0 +1,85 @@
+"""Stages that measure the answers of trained runs, on validation clips."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+import slr_tf
+from benchmarks.workbench import Workbench
+from slr_tf import synthetic
+from slr_tf.landmarks import FACE, HANDS, LEFT_HAND, MIRROR, MODEL_POINTS, POSE, RIGHT_HAND, Clip
+from slr_tf.tasks.signs import SignPrediction
+from slr_tf.training.ensemble_weights import HeldOut, calibrate
+
+_BINS = 10
+
+
+def _with(clip: Clip, points: Sequence[int], values: Clip | float) -> Clip:
+    changed = clip.copy()
+    changed[:, points] = values
+    return changed
+
+
+def _mirrored(clip: Clip) -> Clip:
+    """As MediaPipe sees a mirror image: it takes the right side for the left."""
+    return _with(clip, MODEL_POINTS, clip[:, [MIRROR[point] for point in MODEL_POINTS]] * (-1, 1, 1) + (1, 0, 0))
+
+
+CAMERAS: dict[str, Callable[[Clip], Clip]] = {
+    "mirrored": _mirrored,
+    "x squeezed from 1:1 to 16:9": lambda clip: clip * (9 / 16, 1, 1) + (7 / 32, 0, 0),
+    "half the frame rate": lambda clip: clip[::2],
+    "each end held for 50 frames": lambda clip: np.pad(clip, [(50, 50), (0, 0), (0, 0)], "edge"),
+    "hand slots swapped": lambda clip: _with(clip, HANDS, clip[:, RIGHT_HAND + LEFT_HAND]),
+    "no face and no z": lambda clip: _with(clip, FACE, np.nan) * (1, 1, 0),
+    "no pose": lambda clip: _with(clip, POSE, np.nan),
+}
+
+
+def members(bench: Workbench) -> None:
+    """Each run, and all together with their recipes' weights, which no validation clip has helped to choose."""
+    runs = [slr_tf.Run(path) for path in bench.runs]
+    held_out, task = HeldOut.shared_by([run.evidence for run in runs]), runs[0].model.task
+    logits, weights = np.array(held_out.logits), [run.info.settings["ensemble_weight"] for run in runs]
+    rows = dict(zip(bench.runs, logits, strict=True))
+    rows["the sum of their logits"] = np.tensordot(weights, logits, 1)
+    rows["the sum of their softmaxes"] = np.log(np.tensordot(weights, softmax(logits, -1), 1))
+    classes = [task.indices[truth] for truth in held_out.truths]
+    print(f"On {len(classes)} validation clips: top-1, and cross-entropy after calibration")
+    for name, scores in rows.items():
+        chances = softmax(scores / calibrate(scores, classes).temperature, -1)[np.arange(len(classes)), classes]
+        print(f"{name:52}{task.score(scores, held_out.truths):.4f}{-np.log(chances).mean():8.3f}")
+
+
+def robustness(bench: Workbench) -> None:
+    """Each run's default export on other cameras, and its confidence. Signs that a run lacks count as unknown."""
+    records = bench.records(synthetic.write_signs)
+    rows = records.select("val")
+    clips, table = list(records.read(rows)), {}
+    for run in bench.runs:
+        recognizer = slr_tf.Recognizer(slr_tf.convert([run], bench.folder / "model.tflite").path)
+        known, answers = rows.label.isin(recognizer.labels).to_numpy(), [recognizer.predict(clip) for clip in clips]
+        figures = {"top-1": _are_right(answers, rows.label)[known].mean()}
+        for name, change in CAMERAS.items():
+            figures[name] = _are_right([recognizer.predict(change(clip)) for clip in clips], rows.label)[known].mean()
+        table[run] = figures | _confidence(answers, rows.label, known)
+        print(f"{run}: {recognizer.metadata.calibration}", flush=True)
+    print((100 * pd.DataFrame(table).assign(mean=lambda runs: runs.mean(axis=1))).round(1).to_string())
+
+
+def _are_right(answers: Sequence[SignPrediction], truths: pd.Series) -> np.ndarray:
+    return truths.to_numpy() == [answer.label for answer in answers]
+
+
+def _confidence(answers: Sequence[SignPrediction], truths: pd.Series, known: np.ndarray) -> dict[str, float]:
+    right, probability = _are_right(answers, truths), np.array([answer.probability for answer in answers])
+    doubted = pd.Series([answer.doubt is not None for answer in answers])
+    gaps = np.bincount((probability * _BINS).astype(int).clip(0, _BINS - 1)[known], (right - probability)[known])
+    return {
+        "calibration error": np.abs(gaps).sum() / known.sum(),
+        "right answers doubted": doubted[right].mean(),
+        "wrong answers doubted": doubted[known & ~right].mean(),
+        "unknown signs doubted": doubted[~known].mean(),
+    }
