@@ -1,8 +1,9 @@
 """Comparing a converted model with the Keras models that it came from."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -37,8 +38,9 @@ class Verifier:
         chosen = [stored[key] for key in sorted(held_out or stored)]
         self._stored = [(example.values, member.model.preprocessor.points) for example, member in chosen]
         self._probes = _probes(expand(*self._stored[0]) if chosen else sample_clips(1)[0])
+        self._members, self._weights = members, weights
         by_member = [list(member.model.clip_logits(self._clips())) for member in members]
-        self._expected = [np.tensordot(weights, rows, 1) for rows in zip(*by_member, strict=True)]
+        self._expected = self._weighted(by_member)
 
         expected = self._expected[: len(chosen)]
         self._truths = [example.truth for example, _ in chosen]
@@ -62,13 +64,26 @@ class Verifier:
             seconds.append(time.perf_counter() - start)
         errors = [_error(each.logits, expected) for each, expected in zip(predictions, self._expected, strict=True)]
         fault = None
-        if not np.max(errors) <= max(_TOLERANCE[precision] for precision in precisions):
-            fault = f"its logits differ from Keras's by {np.max(errors):.2%} of their size"
+        worst = np.max(errors)
+        if not (worst <= max(_TOLERANCE[precision] for precision in precisions) or worst <= self._rounding_noise):
+            fault = f"its logits differ from Keras's by {worst:.2%} of their size"
         elif any(str(each) != str(self._task.from_logits(each.logits)) for each in predictions):
             fault = "its outputs do not follow from its logits"
         count = len(self._truths)
         score = self._task.measure(predictions[:count], self._truths)[self._task.metric] if count else None
         return Verdict(fault, score, 1000 * float(np.median(seconds[: count or None])))
+
+    @cached_property
+    def _rounding_noise(self) -> float:
+        """Ten times what the last bit of the inputs does to Keras's own logits.
+
+        A deep network that has barely trained amplifies rounding a thousandfold, which is no fault of its export.
+        """
+        by_member = [each.model.clip_logits(np.nextafter(clip, 1) for clip in self._clips()) for each in self._members]
+        return min(10 * max(map(_error, self._weighted(by_member), self._expected)), _TOLERANCE["float16"])
+
+    def _weighted(self, by_member: Sequence[Iterable[Logits]]) -> list[Logits]:
+        return [np.tensordot(self._weights, rows, 1) for rows in zip(*by_member, strict=True)]
 
     def _check_alignment(self, by_member: list[tuple[str, list[Logits]]]) -> None:
         """CTC models that put the same letter in different frames erase each other."""

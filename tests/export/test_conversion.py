@@ -3,6 +3,7 @@ import shutil
 import zipfile
 from dataclasses import astuple, replace
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,14 +15,14 @@ from slr_tf import InputError, Recognizer, Run, convert
 from slr_tf.export import EnsembleModule, conversion, evaluate
 from slr_tf.export.module import to_tflite
 from slr_tf.export.quantise import quantise
-from slr_tf.export.verification import Verdict
+from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.models import LandmarkModel
 from slr_tf.synthetic.datasets import wide_table
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.objectives import objective_for
-from tests.support import awkward_clips
+from tests.support import awkward_clips, tiny
 
 PUBLISHED = ("efficientnet", "bert", "deberta")
 HEAVY = {"FULLY_CONNECTED", "CONV_2D", "DEPTHWISE_CONV_2D", "BATCH_MATMUL", "SOFTMAX"}
@@ -120,6 +121,18 @@ def test_an_export_that_disagrees_with_keras_never_appears(run_of, sign_model, t
         convert([run_of("efficientnet")], earlier, precision="float32", submission=tmp_path / "submission.zip")
     assert list(tmp_path.iterdir()) == [earlier]
     assert earlier.read_bytes() == sign_model.read_bytes()
+
+
+def test_a_network_that_amplifies_rounding_is_still_exported(signs):
+    def touchy(num_classes):
+        wide = keras.layers.Dense(64, keras.ops.sin, kernel_initializer=keras.initializers.RandomNormal(0, 8))
+        return keras.Sequential([keras.layers.Flatten(), wide, keras.layers.Dense(num_classes)])
+
+    model = tiny("glosser").replace(network=touchy).build_model(signs)
+    verifier, content = Verifier([Member(model)], [1.0]), to_tflite(EnsembleModule([model], [1.0]))
+    assert verifier.check(content, ["float32"]).fault is None
+    verifier._rounding_noise = 0
+    assert "differ from Keras" in verifier.check(content, ["float32"]).fault
 
 
 def test_someone_elses_file_is_not_replaced(run_of, tmp_path):
