@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from slr_tf.errors import InputError as InputError
     from slr_tf.export import convert as convert
+    from slr_tf.extraction import extract_landmarks as extract_landmarks
     from slr_tf.readers import read_clips as read_clips
     from slr_tf.readers import read_landmarks as read_landmarks
     from slr_tf.recipes import Recipe as Recipe
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from slr_tf.records import Records as Records
     from slr_tf.records import write_records as write_records
     from slr_tf.runtime import Recognizer as Recognizer
+    from slr_tf.runtime import Stream as Stream
     from slr_tf.training import Run as Run
     from slr_tf.training import load_model as load_model
 
@@ -30,7 +32,9 @@ _HOMES = {
     "Recognizer": "runtime",
     "Records": "records",
     "Run": "training",
+    "Stream": "runtime",
     "convert": "export",
+    "extract_landmarks": "extraction",
     "get_recipe": "recipes",
     "load_model": "training",
     "read_clips": "readers",

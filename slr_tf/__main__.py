@@ -4,16 +4,33 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from slr_tf import __version__, build_records, convert_runs, demo, evaluate, predict, train, tune
+from slr_tf import (
+    __version__,
+    build_records,
+    convert_runs,
+    demo,
+    evaluate,
+    extract,
+    inspect,
+    live,
+    predict,
+    show,
+    train,
+    tune,
+)
 from slr_tf.command import Parser
 
 COMMANDS = {
+    "extract": extract,
     "build_records": build_records,
+    "inspect": inspect,
+    "show": show,
     "train": train,
     "tune": tune,
     "convert": convert_runs,
     "evaluate": evaluate,
     "predict": predict,
+    "live": live,
     "demo": demo,
 }
 

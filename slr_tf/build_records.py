@@ -1,4 +1,4 @@
-"""Turn a data set in the asl-signs or asl-fingerspelling layout into TFRecords."""
+"""Turn a data set of landmarks or videos into TFRecords."""
 
 import argparse
 import sys
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import slr_tf
-from slr_tf.command import Parser, execute
+from slr_tf.command import Parser, add_layout_argument, execute
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser("build_records", __doc__)
-    parser.add_argument("data", metavar="DATA", type=Path, help="a folder that holds train.csv, or an index file")
+    parser.add_argument(
+        "data", metavar="DATA", type=Path, help="an index, a folder that holds one, or a folder per sign"
+    )
     parser.add_argument("--out", metavar="RECORDS", help="default: tfrecords/<the name of the data's folder>")
     parser.add_argument(
         "--points",
@@ -21,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--skip-bad", action="store_true", help="leave out unreadable clips; the manifest lists them")
     parser.add_argument("--workers", type=int, metavar="N", help="default: one per core")
+    add_layout_argument(parser)
     return execute(parser, _build, argv)
 
 
@@ -28,9 +31,16 @@ def _build(arguments: argparse.Namespace) -> None:
     data = arguments.data.resolve()
     out = arguments.out or Path("tfrecords", (data if data.is_dir() else data.parent).name)
     records = slr_tf.write_records(
-        arguments.data, out, points=arguments.points, skip_bad=arguments.skip_bad, workers=arguments.workers
+        arguments.data,
+        out,
+        points=arguments.points,
+        layout=arguments.layout,
+        skip_bad=arguments.skip_bad,
+        workers=arguments.workers,
     )
-    print(f"{out}: {records.task.name}, {len(records.labels)} labels")
+    print(
+        f"{out}: {records.task.name}, {len(records.labels)} labels, such as {', '.join(map(repr, records.labels[:3]))}"
+    )
     for split, count in records.manifest.counts.items():
         print(
             f"  {split}: {count} clips" + (f" ({records.describe(split, records.trained)})" if split != "train" else "")

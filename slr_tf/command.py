@@ -1,6 +1,7 @@
 """What every command shares: one-line errors, and a standard error that holds only our own messages."""
 
 import argparse
+import io
 import json
 import logging
 import os
@@ -27,6 +28,9 @@ def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: 
     arguments = parser.parse_args(argv)
     # TensorFlow turns oneDNN on only for some processors. On one with AVX2 alone, it still trains much faster.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label may be in a script that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with _own_messages_only():
             action(arguments)
@@ -62,6 +66,10 @@ def add_recipe_arguments(parser: Parser) -> None:
 
 def add_beam_argument(parser: Parser) -> None:
     parser.add_argument("--beam-width", type=int, default=1, metavar="N", help="for fingerspelling; 1 is greedy")
+
+
+def add_layout_argument(parser: Parser) -> None:
+    parser.add_argument("--layout", metavar="PARTS", help="the order within arrays, as in pose,left_hand,right_hand")
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -16,13 +16,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         "--precision",
         choices=["auto", "float32", "float16", "int8"],
         default="auto",
-        help="of the weights; auto takes int8 for each member whose answers hold",
+        help="auto takes, for each member, the fastest form whose answers hold",
     )
     parser.add_argument("--depthwise", choices=["native", "manual"], default="native")
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument("--weights", nargs="+", type=float, metavar="W", help="default: fitted on held-out clips")
     weights.add_argument("--weights-from", metavar="MODEL.tflite", help="reuse the weights of an earlier export")
     parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
+    parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN")
     return execute(parser, _convert, argv)
 
 
@@ -34,6 +35,7 @@ def _convert(arguments: argparse.Namespace) -> None:
         depthwise=arguments.depthwise,
         weights=arguments.weights or arguments.weights_from,
         submission=arguments.submission,
+        frames=arguments.frames,
     )
     print(export)
 

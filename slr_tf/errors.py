@@ -1,11 +1,17 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+_FAULTS_SHOWN = 100
 
 
 class InputError(ValueError):
     """Something the user can put right. Commands print its message and no traceback."""
+
+
+class SetupError(InputError):
+    """Something is missing from the installation, so no file is to blame and none is worth skipping."""
 
 
 @contextmanager
@@ -14,6 +20,8 @@ def blaming(source: object, *expected: type[BaseException]) -> Iterator[None]:
     explained: tuple[type[BaseException], ...] = (InputError, *expected)
     try:
         yield
+    except SetupError:
+        raise
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
     except explained as error:
@@ -30,6 +38,12 @@ def describe(error: BaseException) -> str:
     return next(iter(str(getattr(error, "message", error)).strip().splitlines()), type(error).__name__)
 
 
+def listed(faults: Sequence[str]) -> str:
+    """A line for each, to follow a colon."""
+    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
+    return "".join(f"\n  {line}" for line in (*faults[:_FAULTS_SHOWN], *more))
+
+
 def check_format_version(found: object, supported: int) -> None:
     if type(found) is not int:
         raise InputError("it has no format version, so slr_tf did not write it")
@@ -43,6 +57,6 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(
+        raise SetupError(
             f'{error.name} is not installed; in the slr_tf folder, run: pip install ".[{extra}]"'
         ) from error

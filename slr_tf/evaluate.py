@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from slr_tf.command import Parser, add_beam_argument, execute
+from slr_tf.errors import needing_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--split", choices=["train", "val", "test"], help="default: test, or val if there is no test")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--predictions", metavar="FILE", help="write each clip's answer, as CSV or to a .jsonl file")
+    parser.add_argument("--report", metavar="FILE.html", help="write a page with the results and the mistakes")
     add_beam_argument(parser)
     return execute(parser, _evaluate, argv)
 
@@ -23,7 +25,14 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from slr_tf.export import evaluate
     from slr_tf.records import Records
 
-    result = evaluate(arguments.model, Records(arguments.records), arguments.split, arguments.beam_width)
+    records = Records(arguments.records)
+    if arguments.report:
+        with needing_extra("pictures"):
+            from slr_tf.pictures.report import check_report_path, write_report
+        check_report_path(arguments.report)
+    result = evaluate(arguments.model, records, arguments.split, arguments.beam_width)
+    if arguments.report:
+        write_report(result, records, arguments.report)
     if arguments.predictions:
         result.write_predictions(arguments.predictions)
     print(json.dumps(result.to_json()) if arguments.json else result)

@@ -20,8 +20,12 @@ ALL_POINTS = FACE + LEFT_HAND + POSE + RIGHT_HAND
 NUM_POINTS = len(ALL_POINTS)
 HANDS = LEFT_HAND + RIGHT_HAND
 
+# With `refine_face_landmarks`, and in the Tasks API, ten points of the irises follow the face's.
+FACE_WITH_IRISES = 478
+
 UPPER_LIP = 0
 NOSE = POSE[0]
+EARS = (POSE[7], POSE[8])
 SHOULDERS = (POSE[11], POSE[12])
 ELBOWS = (POSE[13], POSE[14])
 WRISTS = (POSE[15], POSE[16])
@@ -42,10 +46,15 @@ MODEL_POINTS = LIPS + LEFT_HAND + POSE + RIGHT_HAND
 
 _IMAGE_LIPS = (291, 37, 40, 267, 270, 80, 17, 82, 308, 181, 405, 375, 312, 310, 87, 88, 317, 318)
 _IMAGE_POSE = (489, 490, 492, 493, 494, *range(498, 513))
-IMAGE_POINTS = _IMAGE_LIPS + LEFT_HAND + _IMAGE_POSE + RIGHT_HAND
+IMAGE_PARTS = {"lips": _IMAGE_LIPS, "left hand": LEFT_HAND, "pose": _IMAGE_POSE, "right hand": RIGHT_HAND}
+IMAGE_POINTS = tuple(point for points in IMAGE_PARTS.values() for point in points)
 
 # Within a hand, from the wrist to each fingertip.
 FINGER_CHAINS = tuple((0, *range(first, first + 4)) for first in (1, 5, 9, 13, 17))
+# From ear to ear through the eyes and nose, the mouth, and from wrist to wrist.
+UPPER_BODY_CHAINS = tuple(
+    tuple(POSE[point] for point in chain) for chain in ((7, 3, 1, 0, 4, 6, 8), (9, 10), (15, 13, 11, 12, 14, 16))
+)
 
 _POSE_PAIRS = ((1, 4), (2, 5), (3, 6), *((left, left + 1) for left in range(7, 33, 2)))
 _PAIRS = (
@@ -58,6 +67,23 @@ _PAIRS = (
 MIRROR = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 POINT_NAMES = tuple(f"{name}_{index}" for name, points in PARTS.items() for index in range(len(points)))
+
+# MediaPipe's own names, in order.
+_FINGERS = ("INDEX_FINGER", "MIDDLE_FINGER", "RING_FINGER", "PINKY")
+HAND_NAMES = (
+    "WRIST",
+    *(f"THUMB_{joint}" for joint in ("CMC", "MCP", "IP", "TIP")),
+    *(f"{finger}_{joint}" for finger in _FINGERS for joint in ("MCP", "PIP", "DIP", "TIP")),
+)
+_SIDES = ("LEFT", "RIGHT")
+_JOINTS = ("SHOULDER", "ELBOW", "WRIST", "PINKY", "INDEX", "THUMB", "HIP", "KNEE", "ANKLE", "HEEL", "FOOT_INDEX")
+POSE_NAMES = (
+    "NOSE",
+    *(f"{side}_EYE{place}" for side in _SIDES for place in ("_INNER", "", "_OUTER")),
+    *(f"{side}_EAR" for side in _SIDES),
+    *(f"MOUTH_{side}" for side in _SIDES),
+    *(f"{side}_{joint}" for joint in _JOINTS for side in _SIDES),
+)
 
 
 def positions(points: Sequence[int], within: Sequence[int]) -> list[int]:

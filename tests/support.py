@@ -3,9 +3,11 @@
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
 
 import slr_tf
 from slr_tf.landmarks import PARTS
@@ -61,7 +63,47 @@ def awkward_clips():
     return clips
 
 
+def operators(content):
+    """The operators of a model, and those of them that XNNPACK leaves to the interpreter."""
+    interpreter = Interpreter(model_content=content)
+    interpreter.allocate_tensors()
+    details = interpreter._get_ops_details()
+    producer = {output: op for op in details if op["op_name"] != "DELEGATE" for output in op["outputs"]}
+    delegated = set()
+    for partition in (op for op in details if op["op_name"] == "DELEGATE"):
+        pending = list(partition["outputs"])
+        while pending:
+            if (
+                (op := producer.get(tensor := pending.pop()))
+                and tensor not in partition["inputs"]
+                and op["index"] not in delegated
+            ):
+                delegated.add(op["index"])
+                pending += list(op["inputs"])
+    return [op["op_name"] for op in details], {
+        op["op_name"] for op in producer.values() if op["index"] not in delegated
+    }
+
+
 def python(*arguments, executable=sys.executable, check=True, **options):
     done = subprocess.run([executable, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+def fuzz(path, read, trials=150):
+    """Damage a file in many ways, and return how often `read` refused it. Any other error, or a warning, fails."""
+    whole, rng, refused = np.fromfile(path, np.uint8), np.random.default_rng(0), 0
+    for trial in range(trials):
+        damaged = whole[: rng.integers(1, len(whole))].copy() if trial % 10 == 0 else whole.copy()
+        # Headers and footers are where the parsing is.
+        reach = min(len(damaged), 200 if trial % 3 else len(damaged))
+        damaged[rng.integers(reach, size=3) * (-1 if trial % 3 == 2 else 1)] = rng.integers(256, size=3)
+        damaged.tofile(path)
+        try:
+            with warnings.catch_warnings(action="error", category=RuntimeWarning):
+                read(path)
+        except slr_tf.InputError as error:
+            assert str(error).startswith(str(path.parent))
+            refused += 1
+    return refused

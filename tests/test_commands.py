@@ -1,10 +1,13 @@
 import json
+import os
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from slr_tf import read_landmarks
 from slr_tf.__main__ import COMMANDS, main
-from tests.support import ROOT, python
+from tests.support import QUICK, ROOT, python, set_arguments
 
 
 def imported_by(*arguments):
@@ -17,6 +20,7 @@ def imported_by(*arguments):
     [
         ["-m", "slr_tf"],
         [ROOT / "tools/convert.py"],
+        [ROOT / "tools/extract_landmarks.py"],
         [ROOT / "tools/benchmark.py"],
         *(["-m", module.__name__] for module in COMMANDS.values()),
     ],
@@ -58,6 +62,25 @@ def test_predict_gives_probabilities_and_says_when_it_sees_no_hands(sign_model, 
     assert first["doubt"] != "no hands"
 
 
+def test_odd_labels_stay_what_they_are_from_folders_to_predictions(sign_data, tmp_path):
+    labels, index = ["007", "NA", "null", "नमस्ते"], pd.read_csv(sign_data / "train.csv")
+    for row in index.itertuples():
+        folder = tmp_path / "data" / str(row.participant_id) / labels[int(row.sign[-2:])]
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"[{row.Index}]*.npy", read_landmarks(sign_data / row.path)[:, 468:])
+    layout, files = ["--layout", "left_hand,pose,right_hand"], sorted((tmp_path / "data/0").glob("*/*.npy"))[::2]
+    records, run, model = (str(tmp_path / name) for name in ("records", "run", "model.tflite"))
+    assert main(["build_records", str(tmp_path / "data"), "--out", records, *layout]) == 0
+    assert (
+        main(["train", records, "--out", run, *set_arguments("bert", **QUICK | {"epochs": 10, "learning_rate": 2e-3})])
+        == 0
+    )
+    assert main(["convert", run, "--out", model]) == 0
+    command = ["-m", "slr_tf.predict", model, *files, *layout]
+    assert [json.loads(line)["label"] for line in python(*command, "--json").stdout.splitlines()] == labels
+    assert "\t\\u0928" in python(*command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+
+
 def test_evaluate_prints_one_object(sign_model, signs, capsys):
     assert main(["evaluate", str(sign_model), signs.path, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
@@ -88,7 +111,7 @@ def test_a_mistake_gets_one_line_and_no_tensorflow_noise(signs, tmp_path):
         ("evaluate {model} {tmp}", "manifest.json: no such file"),
         ("convert {tmp} --out {tmp}/m.tflite", "not a run"),
         ("train {signs} --out {tmp} --train-on train,test", "'train' or 'val'"),
-        ("build_records {tmp}", "train.csv: No such file"),
+        ("build_records {tmp}", "neither an index"),
         ("predict {tmp}/m.tflite clip.parquet", "m.tflite: No such file"),
     ],
 )

@@ -89,6 +89,6 @@ np.savez("outputs", *(run(inputs=clip)["outputs"] for clip in np.load("inputs.np
         np.savez(tmp_path / "inputs", *map(records.task.to_inputs, clips))
         python("-c", script, model.with_suffix(".zip"), executable=executable, cwd=tmp_path)
         for clip, outputs in zip(clips, np.load(tmp_path / "outputs.npz").values(), strict=True):
-            assert str(records.task.from_outputs({"outputs": outputs, "logits": None, "hand_seen": True})) == str(
-                recognizer.predict(clip)
-            )
+            assert str(
+                records.task.from_outputs({"outputs": outputs, "logits": np.zeros((1, 1)), "hand_seen": True})
+            ) == str(recognizer.predict(clip))

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
@@ -11,20 +11,25 @@ from typing import Any, Literal, get_args
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.export.module import EnsembleModule, to_tflite
-from slr_tf.export.quantise import Precision, quantise
+from slr_tf.export.quantise import Form, Precision, quantise
+from slr_tf.export.simplify import simplify
+from slr_tf.export.static_int8 import measure_ranges
 from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.files import PathLike, check_replaceable, staged
 from slr_tf.models import LandmarkModel
+from slr_tf.readers.checks import MAX_FRAMES
 from slr_tf.tasks import Task
 from slr_tf.tasks.metadata import Metadata, has_metadata
 from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.run import Run
 
 ALLOWED_LOSS = 0.005
+# Unless a network was trained for it, static int8 errs so much that its changed answers could cancel out by luck.
+_STATIC_AGREEMENT = 0.98
 _NEGLIGIBLE = 0.002
 _MAX_SUBMISSION_BYTES = 40_000_000
 _SUBMITTED_MODEL = "model.tflite"
-Plan = tuple[Precision, ...]
+Plan = tuple[Form, ...]
 
 
 @dataclass(frozen=True)
@@ -58,13 +63,17 @@ def convert(
     depthwise: Literal["native", "manual"] = "native",
     weights: Sequence[float] | PathLike | None = None,
     submission: PathLike | None = None,
+    frames: int | None = None,
 ) -> Export:
     """Export models or runs as one ensemble. The file appears only once it has been checked against Keras.
 
     `weights` are numbers, or an earlier export whose weights to reuse. `submission` also writes the competition's zip.
+    `frames` fixes the length of the input, for bindings that cannot resize it.
     """
     if precision not in ("auto", *get_args(Precision)) or depthwise not in ("native", "manual"):
         raise InputError("precision is auto, float32, float16 or int8, and depthwise is native or manual")
+    if frames is not None and (submission or not 0 < frames <= MAX_FRAMES):
+        raise InputError(f"frames runs from 1 to {MAX_FRAMES:,}, and a submission must take clips of any length")
     check_replaceable(out, has_metadata)
     if submission:
         if Path(submission).resolve() == Path(out).resolve():
@@ -75,15 +84,27 @@ def convert(
     task = members[0].model.task
     # Fitting often gives a member no say at all, and it would still take its time and space.
     kept = [number for number, weight in enumerate(weighting.weights) if precision != "auto" or weight >= _NEGLIGIBLE]
-    verifier = Verifier(members, [weight * (number in kept) for number, weight in enumerate(weighting.weights)])
+    shares = [weight * (number in kept) for number, weight in enumerate(weighting.weights)]
+    verifier = Verifier(members, shares, frames)
     copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
-    unquantised = to_tflite(EnsembleModule(copies, [weighting.weights[number] for number in kept]))
+    unquantised = simplify(to_tflite(EnsembleModule(copies, [shares[number] for number in kept], frames)))
+    calibrates = precision == "auto" and verifier.keras_score is not None
+    ranges = [
+        measure_ranges(unquantised, number, verifier.calibration_inputs()) for number in range(len(kept) * calibrates)
+    ]
 
     def build(plan: Plan) -> bytes:
-        return quantise(unquantised, plan, portable=bool(submission))
+        return quantise(unquantised, plan, ranges, portable=bool(submission))
 
     judge = cache(lambda plan: verifier.check(build(plan), plan))
-    plan = _choose_plan(len(kept), judge, verifier.keras_score) if precision == "auto" else (precision,) * len(kept)
+    cnns = {
+        number: 0.0 if members[kept[number]].setting("quantisation_aware") else _STATIC_AGREEMENT
+        for number, measured in enumerate(ranges)
+        if measured
+    }
+    plan = (
+        _choose_plan(len(kept), cnns, judge, verifier.keras_score) if precision == "auto" else (precision,) * len(kept)
+    )
     verdict = judge(plan)
     if verdict.fault:
         raise InputError(f"{out}: not written, because in {', '.join(sorted(set(plan)))} {verdict.fault}")
@@ -96,7 +117,7 @@ def convert(
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(build(plan))
-        Metadata(task, weighting.calibration, described).append_to(draft)
+        Metadata(task, weighting.calibration, described, frames).append_to(draft)
         if submission:
             _write_submission(stack.enter_context(staged(submission)), draft, task)
     megabytes = Path(out).stat().st_size / 1e6
@@ -112,23 +133,32 @@ def convert(
     )
 
 
-def _choose_plan(count: int, judge: Callable[[Plan], Verdict], keras_score: float | None) -> Plan:
-    """int8 for as many members as keep the score within ALLOWED_LOSS of Keras's, and float16 for the rest."""
+def _choose_plan(
+    count: int, cnns: Mapping[int, float], judge: Callable[[Plan], Verdict], keras_score: float | None
+) -> Plan:
+    """For each member, the fastest form that keeps the score within ALLOWED_LOSS of Keras's.
+
+    `cnns` are the members that have a static form, each with the agreement with Keras that it must keep.
+    """
 
     def holds(plan: Plan) -> bool:
         verdict = judge(plan)
-        return not verdict.fault and (verdict.score or 0) >= (keras_score or 0) - ALLOWED_LOSS - 1e-9
+        agrees = all(verdict.agreement >= least for member, least in cnns.items() if plan[member] == "static int8")
+        return agrees and not verdict.fault and (verdict.score or 0) >= (keras_score or 0) - ALLOWED_LOSS - 1e-9
 
-    def uniform(precision: Precision) -> Plan:
-        return (precision,) * count
+    def uniform(form: Form) -> Plan:
+        return (form,) * count
+
+    def bolder(plan: Plan, members: Iterable[int], form: Form) -> Plan:
+        for member in members:
+            if holds(changed := (*plan[:member], form, *plan[member + 1 :])):
+                plan = changed
+        return plan
 
     plan = uniform("float16")
     if keras_score is not None:
-        if holds(uniform("int8")):
-            return uniform("int8")
-        for member in range(count):
-            if holds(bolder := (*plan[:member], "int8", *plan[member + 1 :])):
-                plan = bolder
+        plan = uniform("int8") if holds(uniform("int8")) else bolder(plan, range(count), "int8")
+        plan = bolder(plan, cnns, "static int8")
     return plan if holds(plan) else uniform("float32")
 
 
@@ -137,7 +167,8 @@ def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
     training = {}
     if member.run and not (member.run.info.settings["init"] or member.run.info.settings["teachers"]):
         training = member.run.info.model_dump(mode="json", include={"records", "division"})
-    return {"recipe": member.recipe, "weight": weight, "precision": precision, **training}
+    curves = member.run.curves if member.run else {}
+    return {"recipe": member.recipe, "weight": weight, "precision": precision, **training, "curves": curves}
 
 
 def _write_submission(path: Path, model: Path, task: Task) -> None:

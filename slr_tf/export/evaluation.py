@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,25 @@ from slr_tf.errors import InputError
 from slr_tf.files import PathLike, check_replaceable, write_text
 from slr_tf.records import Division, Records
 from slr_tf.runtime import Recognizer
+from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.run import Run
 
-_COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction"]
+_COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction", "confidence"]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`metrics` are fractions. `kind` says what kind of split they come from. `clips` has a row per clip."""
+    """`metrics` are fractions. `kind` says what kind of split they come from. `clips` has a row per clip.
 
+    `curves` are the recipe and the training history of each of the model's members.
+    """
+
+    model: str
     split: str
     kind: str
     metrics: dict[str, float]
     clips: pd.DataFrame
+    curves: list[tuple[str, dict[str, list[float]]]]
 
     def __str__(self) -> str:
         figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
@@ -46,11 +53,12 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
 
     For a model that trained on a fold of these records, train and val are those of its fold.
     """
+    trainings: list[dict[str, Any]]
     if Path(model).is_dir():
         if beam_width != 1:
             raise InputError(f"{model}: beam search runs on exported models; convert the run first")
         run = Run(model)
-        task, trainings = run.model.task, [run.info.model_dump()]
+        task, trainings = run.model.task, [run.info.model_dump() | {"curves": run.curves}]
     else:
         recognizer = Recognizer(model, beam_width=beam_width)
         task, trainings = recognizer.task, recognizer.metadata.members
@@ -68,21 +76,25 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
     trained = pd.concat([view.select("train") for view in views]) if views and len(known) == len(trainings) else None
     if Path(model).is_dir():
         trained = records.clips[records.clips.fingerprint.isin(run.evidence.seen)]
-        predictions = map(task.from_logits, run.model.clip_logits(records.read(rows)))
+        calibration = choose_weighting([Member.of(run)]).calibration
+        predictions = map(partial(task.from_logits, calibration=calibration), run.model.clip_logits(records.read(rows)))
     else:
         predictions = map(recognizer.predict, records.read(rows))
     answers: list[str] = []
+    confidences: list[float] = []
 
     def noted(prediction: Any) -> Any:
         answers.append(str(prediction))
+        confidences.append(round(prediction.probability, 4))
         return prediction
 
     metrics = task.measure(map(noted, predictions), rows.label.tolist())
     kind = records.describe(split, trained)
     if unknown := rows.label.map(task.encode).isna().sum():
         kind += f"; {unknown} clips have a label that the model cannot give"
-    table = rows.assign(truth=rows.label, prediction=answers).sort_index()
-    return Evaluation(split, kind, metrics, table[_COLUMNS])
+    table = rows.assign(truth=rows.label, prediction=answers, confidence=confidences).sort_index()
+    curves = [(each["recipe"], each["curves"]) for each in trainings]
+    return Evaluation(Path(model).resolve().name, split, kind, metrics, table[_COLUMNS], curves)
 
 
 def _is_predictions_file(path: Path) -> bool:

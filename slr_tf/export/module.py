@@ -3,31 +3,46 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
+from slr_tf.landmarks import MODEL_POINTS
 from slr_tf.models import LandmarkModel
 from slr_tf.models.ensemble import ensemble_logits
+from slr_tf.records import Clips
 from slr_tf.training.objectives import objective_for
 
 
 class EnsembleModule(tf.Module):
-    """`serve` takes one clip as `inputs`, in the competition's form, and returns `outputs`."""
+    """`serve` takes one clip as `inputs`, in the competition's form, and returns `outputs`.
 
-    def __init__(self, models: Sequence[LandmarkModel], weights: Sequence[float]) -> None:
+    With `frames`, its input and outputs have fixed shapes, and frames of NaN at the end of the input are padding.
+    """
+
+    def __init__(self, models: Sequence[LandmarkModel], weights: Sequence[float], frames: int | None = None) -> None:
         super().__init__()
         task = models[0].task
+        objective = objective_for(task)
 
         def serve(inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-            count = tf.shape(inputs)[0]
-            width = math.prod(task.input_shape)
-            # An empty clip gets one frame, in which every point is missing. Padding is quickest on long rows.
-            rows = tf.pad(tf.reshape(inputs, [-1, width]), [[0, tf.maximum(1 - count, 0)], [0, 0]])
-            frames = tf.reshape(rows, [-1, width // 3, 3])
-            return objective_for(task).outputs(ensemble_logits(models, weights, frames), frames, count)
+            clip = tf.reshape(inputs, [-1, math.prod(task.input_shape) // 3, 3])
+            if frames:
+                clip = clip[: _unpadded_length(clip)]
+            count = tf.shape(clip)[0]
+            # An empty clip gets one frame, in which every point is missing.
+            clip = tf.concat([clip, tf.zeros([tf.maximum(1 - count, 0), *clip.shape[1:]])], 0)
+            outputs = objective.outputs(ensemble_logits(models, weights, clip), clip, count)
+            return objective.padded(outputs, int(models[0].logit_frames(np.array(frames)))) if frames else outputs
 
-        spec = tf.TensorSpec([None, *task.input_shape], tf.float32, name="inputs")
+        spec = tf.TensorSpec([frames, *task.input_shape], tf.float32, name="inputs")
         self.serve = tf.function(serve, input_signature=[spec], autograph=False)
         self.member_variables = [variable.value for model in models for variable in model.variables]
+
+
+def _unpadded_length(clip: tf.Tensor) -> tf.Tensor:
+    x = Clips(tf.shape(clip)[:1], clip).select(MODEL_POINTS)[..., 0]
+    is_filled = tf.reduce_max(tf.cast(tf.equal(x, x), tf.float32), 1)
+    return tf.cast(tf.reduce_max(is_filled * np.arange(1, clip.shape[0] + 1, dtype=np.float32)), tf.int32)
 
 
 def to_tflite(module: EnsembleModule) -> bytes:

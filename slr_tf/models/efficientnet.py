@@ -1,14 +1,16 @@
 """EfficientNet-B0 (Tan and Le, 2019) with a hypercolumn head, padded and normalised as timm's is."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 import keras
 import tensorflow as tf
 from keras import ops
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from slr_tf.models.depthwise import ManualDepthwiseConv2D
 from slr_tf.models.layers import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
+from slr_tf.models.rounding import stored
 
 DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
 
@@ -36,7 +38,8 @@ B0 = (
 class EfficientNet(Block):
     """Images [batch, height, width, 3] to logits, and to the auxiliary logits of the hypercolumn.
 
-    The hypercolumn reads the last stage at each resolution: five in B0.
+    The hypercolumn reads the last stage at each resolution: five in B0. `activation_limit` caps what goes into each
+    SiLU. Without it a few values reach the hundreds, and leave the others too few of int8's steps.
     """
 
     def __init__(
@@ -48,10 +51,12 @@ class EfficientNet(Block):
         stem_filters: PositiveInt = 32,
         head_filters: PositiveInt = 1280,
         hypercolumn_filters: PositiveInt = 256,
+        activation_limit: PositiveFloat | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.stem = ConvNorm(keras.layers.Conv2D(stem_filters, 3, 2, use_bias=False, name="conv"), name="stem")
+        limit = activation_limit or math.inf
+        self.stem = ConvNorm(keras.layers.Conv2D(stem_filters, 3, 2, use_bias=False, name="conv"), limit, name="stem")
         self.blocks: list[InvertedResidual] = []
         self.taps = []
         channels = stem_filters
@@ -60,10 +65,12 @@ class EfficientNet(Block):
                 self.taps.append(len(self.blocks) - 1)
             for repeat in range(stage.repeats):
                 layout = stage._replace(stride=1) if repeat else stage
-                self.blocks.append(InvertedResidual(channels, layout, depthwise, name=f"block_{number}_{repeat}"))
+                self.blocks.append(
+                    InvertedResidual(channels, layout, depthwise, limit, name=f"block_{number}_{repeat}")
+                )
                 channels = stage.filters
         self.taps.append(len(self.blocks) - 1)
-        self.head = ConvNorm(Pointwise(head_filters, name="conv"), name="head")
+        self.head = ConvNorm(Pointwise(head_filters, name="conv"), limit, name="head")
         self.dropout = keras.layers.Dropout(dropout)
         self.classifier = keras.layers.Dense(num_classes, name="classifier")
         tapped = sum(self.blocks[tap].filters for tap in self.taps)
@@ -71,7 +78,7 @@ class EfficientNet(Block):
 
     def features(self, images: tf.Tensor) -> list[tf.Tensor]:
         """The output of every block."""
-        outputs = [self.stem(images)]
+        outputs = [self.stem(stored(images))]
         for block in self.blocks:
             outputs.append(block(outputs[-1]))
         return outputs[1:]
@@ -83,37 +90,42 @@ class EfficientNet(Block):
 
 
 class ConvNorm(Block):
-    """A convolution, BatchNorm and an activation."""
+    """A convolution, BatchNorm and, unless `limit` is None, the SiLU of at most that."""
 
-    def __init__(self, conv: keras.layers.Layer, activation: str | None = "silu", **kwargs: Any) -> None:
+    def __init__(self, conv: keras.layers.Layer, limit: float | None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.conv = conv
         self.norm = _batch_norm()
-        self.activation = keras.activations.get(activation)
+        self.limit = limit
 
     def call(self, images: tf.Tensor) -> tf.Tensor:
         if self.conv.padding == "valid" and (margin := self.conv.kernel_size[0] // 2):
             # Evenly, as PyTorch does. With a stride, "same" pads the far side more and would shift ImageNet's filters.
             images = tf.pad(images, [[0, 0], [margin, margin], [margin, margin], [0, 0]])
-        return self.activation(self.norm(self.conv(images)))
+        outputs = self.norm(self.conv(images))
+        if self.limit is None:
+            return stored(outputs)
+        return stored(
+            ops.silu(stored(outputs if self.limit == math.inf else tf.minimum(outputs, self.limit), gated=True))
+        )
 
 
 class InvertedResidual(Block):
-    def __init__(self, channels: int, stage: Stage, depthwise: str, **kwargs: Any) -> None:
+    def __init__(self, channels: int, stage: Stage, depthwise: str, limit: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         wide = channels * stage.expansion
         padding = "same" if stage.stride == 1 else "valid"
         spatial = DEPTHWISE_LAYERS[depthwise](stage.kernel_size, stage.stride, padding, use_bias=False, name="conv")
         self.filters = stage.filters
         self.is_residual = stage.stride == 1 and channels == stage.filters
-        self.expand = ConvNorm(Pointwise(wide, name="conv"), name="expand") if stage.expansion > 1 else None
-        self.spatial = ConvNorm(spatial, name="spatial")
+        self.expand = ConvNorm(Pointwise(wide, name="conv"), limit, name="expand") if stage.expansion > 1 else None
+        self.spatial = ConvNorm(spatial, limit, name="spatial")
         self.gate = SqueezeExcite(wide, max(channels // 4, 1), name="gate")
         self.project = ConvNorm(Pointwise(stage.filters, name="conv"), None, name="project")
 
     def call(self, images: tf.Tensor) -> tf.Tensor:
-        outputs = self.project(self.gate(self.spatial(self.expand(images) if self.expand else images)))
-        return images + outputs if self.is_residual else outputs
+        outputs = self.project(stored(self.gate(self.spatial(self.expand(images) if self.expand else images))))
+        return stored(images + outputs) if self.is_residual else outputs
 
 
 class Hypercolumn(Block):

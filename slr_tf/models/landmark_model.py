@@ -1,6 +1,6 @@
 """A network together with its preprocessor and its labels."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from slr_tf.features import Preprocessor
 from slr_tf.landmarks import Clip
+from slr_tf.models.rounding import Rounding, rounding_by
 from slr_tf.records import Clips
 from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.task import Logits
@@ -44,6 +45,9 @@ class LandmarkModel(keras.Model):
         self.auxiliary_weight = auxiliary_weight
         self.distillation_weight = distillation_weight
         self.distillation_temperature = distillation_temperature
+        # For compression. They belong to one training, and are not saved.
+        self.rounding: Rounding | None = None
+        self.make_callbacks: Callable[[], list[keras.callbacks.Callback]] = list
         self.built = True
         self(preprocessor(tf.ones([4, len(preprocessor.points), 3])))
 
@@ -57,10 +61,14 @@ class LandmarkModel(keras.Model):
         masking = {}
         if self.preprocessor.variable_length and "length" in inputs:
             masking["mask"] = tf.sequence_mask(inputs["length"], tf.shape(features)[1])
-        outputs = tf.nest.flatten(self.network(features, training=training, **masking))
+        with rounding_by(self.rounding if training else None):
+            outputs = tf.nest.flatten(self.network(features, training=training, **masking))
         # The copy sheds any mask that Keras has attached, which the loss would take for one over clips.
         outputs = [tf.identity(tf.cast(each, tf.float32)) for each in outputs]
         return tuple(outputs) if training and len(outputs) > 1 else outputs[0]
+
+    def fit(self, *args: Any, callbacks: Iterable[keras.callbacks.Callback] | None = None, **kwargs: Any) -> Any:
+        return super().fit(*args, callbacks=[*self.make_callbacks(), *(callbacks or ())], **kwargs)
 
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True

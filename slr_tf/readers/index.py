@@ -1,6 +1,5 @@
-"""A data set's index and label map, in the layout of either competition."""
+"""A data set's index and label map, whatever they were read from."""
 
-import csv
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +8,16 @@ import pandas as pd
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
+from slr_tf.readers.folders import list_folders
+from slr_tf.readers.index_files import find_index, read_index_file
+from slr_tf.readers.text import as_id
 from slr_tf.tasks import Phrases, Signs, Task
 
 SPLITS = ("train", "val", "test")
 MAX_CLASSES = 20_000
-_SPLIT_NAMES = {**{name: name for name in SPLITS}, "valid": "val", "validation": "val", "dev": "val"}
+_SPLIT_NAMES = {name: name for name in SPLITS} | {"valid": "val", "validation": "val", "dev": "val"}
 _SUPPLEMENTAL_INDEX = "supplemental_metadata.csv"
+LABEL_MAPS = {"signs": "sign_to_prediction_index_map.json", "phrases": "character_to_prediction_index.json"}
 
 
 @dataclass(frozen=True)
@@ -30,38 +33,28 @@ class Index:
 
 
 def read_index(data: PathLike) -> Index:
-    """Read a folder that holds train.csv, or an index file of any name."""
-    path = Path(data, "train.csv") if Path(data).is_dir() else Path(data)
-    table = _read_table(path)
-    if "phrase" in table:
+    """Read an index file, a folder that holds one, or a folder that holds a folder for each sign."""
+    with blaming(data):
+        Path(data).stat()
+    folder, path = (Path(data), find_index(Path(data))) if Path(data).is_dir() else (Path(data).parent, Path(data))
+    table = read_index_file(path) if path else list_folders(folder, _SPLIT_NAMES)
+    if path and "phrase" in table:
         clips = _clips(table, "phrase", path)
-        if (extra := path.with_name(_SUPPLEMENTAL_INDEX)).exists() and extra != path:
-            supplemental = _clips(_read_table(extra), "phrase", extra).assign(supplemental=True)
+        if (extra := folder / _SUPPLEMENTAL_INDEX).exists() and extra != path:
+            supplemental = _clips(read_index_file(extra), "phrase", extra).assign(supplemental=True)
             clips = pd.concat([clips, supplemental], ignore_index=True)
-        map_path = path.with_name("character_to_prediction_index.json")
+        map_path = folder / LABEL_MAPS["phrases"]
         characters = _read_labels(map_path, set("".join(clips.label)))
         if long := [character for character in characters if len(character) != 1]:
             raise InputError(f"{map_path}: {long[0]!r} is not a single character")
-        return Index(Phrases(characters), path.parent, clips)
+        return Index(Phrases(characters), folder, clips)
 
-    clips = _clips(table, "label" if "label" in table and "sign" not in table else "sign", path)
-    map_path = path.with_name("sign_to_prediction_index_map.json")
+    clips = _clips(table, "sign", path or folder)
+    map_path = folder / LABEL_MAPS["signs"]
     signs = _read_labels(map_path, set(clips.label))
     if unknown := sorted(set(clips.label) - set(signs)):
-        raise InputError(f"{map_path}: it lacks {len(unknown)} of the signs in {path.name}, such as {unknown[0]!r}")
-    return Index(Signs(signs), path.parent, clips)
-
-
-def _read_table(path: Path) -> pd.DataFrame:
-    with blaming(path, ValueError, csv.Error), open(path, encoding="utf-8-sig", newline="") as file:
-        # As text throughout: "NA", "nan" and "007" are labels.
-        cells = pd.read_csv(
-            file, sep=None, engine="python", header=None, dtype=str, na_filter=False, skip_blank_lines=False
-        ).fillna("")
-    # With a header, pandas would silently shift the columns of rows that have one cell too many.
-    table = cells[1:].set_axis(cells.iloc[0].str.strip().str.lower(), axis=1)
-    table = table.loc[:, ~table.columns.duplicated()]
-    return table[(table != "").any(axis=1)]
+        raise InputError(f"{map_path}: it lacks {len(unknown)} of the signs, such as {unknown[0]!r}")
+    return Index(Signs(signs), folder, clips)
 
 
 def _clips(table: pd.DataFrame, label_column: str, path: Path) -> pd.DataFrame:
@@ -70,20 +63,20 @@ def _clips(table: pd.DataFrame, label_column: str, path: Path) -> pd.DataFrame:
 
     def refuse(wrong: pd.Series, cause: str) -> None:
         if wrong.any():
-            raise InputError(f"line {int(wrong.idxmax()) + 1}: {cause}")
+            raise InputError(f"line {wrong.idxmax()}: {cause}")
 
     with blaming(path):
-        if absent := [name for name in ("path", label_column) if name not in table]:
-            raise InputError(f"it has no column {absent[0]}, only {', '.join(table.columns)}")
+        if label_column not in table:
+            raise InputError(f"it has no column {label_column}")
         if table.empty:
             raise InputError("it lists no clips")
         clips = pd.DataFrame(
             {
-                "path": column("path").str.replace("\\", "/"),
-                "sequence_id": column("sequence_id"),
+                "path": table.path if path.is_dir() else column("path").str.replace("\\", "/"),
+                "sequence_id": column("sequence_id").map(as_id),
                 # A phrase's spaces are spelled, even at its ends.
                 "label": table[label_column] if label_column == "phrase" else column(label_column),
-                "signer": column("participant_id"),
+                "signer": column("participant_id").map(as_id),
                 "split": column("split").str.lower().map(_SPLIT_NAMES) if "split" in table else "",
                 "supplemental": False,
             }

@@ -1,50 +1,96 @@
-"""The way in for every landmark file."""
+"""The way in for every file that holds clips."""
 
+import csv
+import os
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
 from slr_tf.landmarks import ALL_POINTS, Clip, Points
-from slr_tf.readers.long_table import read_long_table
-from slr_tf.readers.wide_table import is_wide, read_wide_table
+from slr_tf.readers.array_files import read_frame_folder, read_npy, read_npz
+from slr_tf.readers.checks import tidy
+from slr_tf.readers.in_memory import as_clip
+from slr_tf.readers.long_table import LONG_COLUMNS, read_long_table
+from slr_tf.readers.pose_files import read_pose
+from slr_tf.readers.tables import CsvTable, ParquetTable, Table
+from slr_tf.readers.text import TEXT_SUFFIXES
+from slr_tf.readers.video import VIDEO_SUFFIXES, read_video
+from slr_tf.readers.wide_table import WIDE_COLUMNS, is_wide, read_wide_table
+
+_PARQUET_SUFFIXES = (".parquet", ".pq")
+LANDMARK_SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose")
+SUFFIXES = (*LANDMARK_SUFFIXES, *VIDEO_SUFFIXES)
+_COLUMNS = LONG_COLUMNS | WIDE_COLUMNS
 
 
 def read_clips(
-    path: PathLike, points: Points = ALL_POINTS, spoiled: dict[str | None, str] | None = None
+    path: PathLike,
+    points: Points = ALL_POINTS,
+    spoiled: dict[str | None, str] | None = None,
+    layout: str | None = None,
 ) -> Iterator[tuple[str | None, Clip]]:
-    """Each clip of a parquet file as float32 [frames, points, 3], with its sequence id if the file has ids.
+    """Each clip of a file as float32 [frames, points, 3], with its sequence id if the file has ids.
 
     Given `spoiled`, a bad sequence is noted there with its cause, and the file's others are still read.
+    `layout` lists the parts of an array in their order, as in "pose,left_hand,right_hand".
     """
-    # Opened here because Arrow would read a path as a URL, and its errors do not say which file is at fault.
-    with blaming(path, pa.ArrowException), open(path, "rb") as source:
-        file = pq.ParquetFile(source, pre_buffer=False)
-        if is_wide(file):
-            yield from read_wide_table(file, points, spoiled)
+    file, suffix = Path(path), Path(path).suffix.lower()
+    with blaming(path, pa.ArrowException, csv.Error, UnicodeError):
+        if not (file.stat().st_size or file.is_dir()):
+            raise InputError("it is empty")
+        if file.is_dir() or suffix not in (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES):
+            if not len(clip := _read_whole(file, suffix, layout)):
+                raise InputError("it has no frames")
+            yield None, tidy(clip if points == ALL_POINTS else clip.take(points, axis=1))
+        elif suffix in TEXT_SUFFIXES:
+            yield from _read_table(CsvTable(file, _COLUMNS), points, spoiled)
         else:
-            # Reading the names of the parts as a dictionary spares one string per row.
-            as_dictionary = {"type"} & set(file.schema_arrow.names)
-            yield (
-                None,
-                read_long_table(pq.ParquetFile(source, metadata=file.metadata, read_dictionary=as_dictionary), points),
-            )
+            # Opened here, because Arrow would read a path as a URL.
+            with pa.OSFile(os.fsencode(file)) as source:
+                yield from _read_table(ParquetTable(source, _COLUMNS), points, spoiled)
 
 
-def read_landmarks(path: PathLike, sequence_id: str | int | None = None) -> Clip:
+def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout: str | None = None) -> Clip:
     """One clip as float32 [frames, 543, 3], NaN where a point is missing.
 
-    `sequence_id` chooses among the clips of a file that holds several.
+    `source` is a file, a folder of frames, an array, or a list of MediaPipe results. `sequence_id` chooses among the
+    clips of a file that holds several. `layout` is as for `read_clips`.
     """
+    if not isinstance(source, str | os.PathLike):
+        return tidy(as_clip(source, layout).copy())
+    clips = read_clips(source, layout=layout)
     if sequence_id is None:
-        (_, clip), *others = islice(read_clips(path), 2)
+        (_, clip), *others = islice(clips, 2)
         if others:
-            raise InputError(f"{path}: it holds several clips; name a sequence_id, or use read_clips")
+            raise InputError(f"{source}: it holds several clips; name a sequence_id, or use read_clips")
         return clip
-    for name, clip in read_clips(path):
+    for name, clip in clips:
         if name == str(sequence_id):
             return clip
-    raise InputError(f"{path}: it has no sequence {sequence_id}")
+    raise InputError(f"{source}: it has no sequence {sequence_id}")
+
+
+def _read_table(
+    table: Table, points: Points, spoiled: dict[str | None, str] | None
+) -> Iterator[tuple[str | None, Clip]]:
+    if is_wide(table):
+        yield from read_wide_table(table, points, spoiled)
+    else:
+        yield None, read_long_table(table, points)
+
+
+def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:
+    if file.is_dir():
+        return read_frame_folder(file, layout)
+    if suffix in (".npy", ".npz"):
+        return (read_npy if suffix == ".npy" else read_npz)(file, layout)
+    if suffix == ".pose":
+        return read_pose(file)
+    if suffix in VIDEO_SUFFIXES:
+        return read_video(file)
+    raise InputError(f"its name ends in none of {' '.join(SUFFIXES)}")

@@ -1,66 +1,90 @@
 """Tables with one row per point and frame, as in the asl-signs competition."""
 
+from functools import cache
+
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from slr_tf.errors import InputError
-from slr_tf.landmarks import NUM_POINTS, PARTS, Clip, Points
+from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
 from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
-from slr_tf.readers.columns import to_numpy
+from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 
-COLUMNS = ("frame", "type", "landmark_index", "x", "y", "z")
+_KEYS = ("frame", "type", "landmark_index")
+LONG_COLUMNS = frozenset((*_KEYS, "x", "y", "z"))
+_SIZES = {name: len(points) for name, points in PARTS.items()} | {"face": FACE_WITH_IRISES}
+_MAX_ROWS_PER_FRAME = sum(_SIZES.values())
+Integers = NDArray[np.integer]
 
 
-def read_long_table(file: pq.ParquetFile, points: Points) -> Clip:
+def read_long_table(table: Table, points: Points) -> Clip:
     """The clip [frames, points, 3]. Rows may come in any order, and those of missing points may be left out."""
-    if absent := sorted(set(COLUMNS) - set(file.schema_arrow.names)):
-        raise InputError(f"it has no column {', '.join(absent)}")
-    if file.metadata.num_rows > MAX_FRAMES * NUM_POINTS:
-        check_frame_count(-(-file.metadata.num_rows // NUM_POINTS))
-    table = file.read(COLUMNS, use_threads=False)
-    if not table.num_rows:
+    if absent := sorted(LONG_COLUMNS - {"z"} - set(table.names)):
+        raise InputError(f"it has no column {', '.join(absent)}, nor any named like x_left_hand_0")
+    if not (rows := sum(table.group_sizes)):
         raise InputError("it has no rows")
-    if blank := [name for name in COLUMNS[:3] if table[name].null_count]:
-        raise InputError(f"its column {blank[0]} has empty cells")
+    if rows > MAX_FRAMES * _MAX_ROWS_PER_FRAME:
+        check_frame_count(-(-rows // NUM_POINTS))
+    axes = [name for name in "xyz" if name in table.names]
+    columns = table.read_complete(_KEYS, axes)
+    frame, index = as_integers(columns["frame"]), as_integers(columns["landmark_index"])
+    names, codes = as_codes(columns["type"])
+    parts = ["_".join(name.lower().split()) for name in names]
+    if unknown := [name for name in parts if name not in PARTS]:
+        raise InputError(f"its type {unknown[0]!r} is not one of {', '.join(PARTS)}")
 
-    frame, count = _rank_frames(to_numpy(table["frame"], pa.int64()))
-    point = _point_numbers(table)
-    if np.bincount(frame * NUM_POINTS + point).max() > 1:
-        raise InputError("a point appears twice in one frame; a file holds one clip of one person")
-
-    slots = np.full(NUM_POINTS, -1)
-    slots[list(points)] = np.arange(len(points))
-    slot = slots[point]
-    rows = np.flatnonzero(slot >= 0)
-    cells = frame[rows] * len(points) + slot[rows]
+    chosen: Integers
+    cells: Integers | slice = slice(None)
+    if _is_in_kaggles_order(frame, parts, codes, index):
+        check_frame_count(count := rows // NUM_POINTS)
+        chosen = (np.arange(0, rows, NUM_POINTS)[:, None] + _as_array(points)).ravel()
+    else:
+        count, chosen, cells = _locate(frame, parts, codes, index, points)
     clip = np.full((count * len(points), 3), np.nan, np.float32)
-    for axis, name in enumerate("xyz"):
-        clip[cells, axis] = to_numpy(table[name], pa.float32(), rows)
+    for axis, name in enumerate(axes):
+        with np.errstate(over="ignore"):  # what overflows is refused as infinite
+            clip[cells, axis] = as_floats(columns[name])[chosen]
     return tidy(clip.reshape(count, len(points), 3))
 
 
-def _rank_frames(numbers: NDArray[np.int64]) -> tuple[NDArray[np.intp], int]:
-    """Each row's frame counted from 0 with no gaps, as the competition's loader does, and the number of frames."""
-    # Runs of one number are ranked together, which for an ordinary file leaves one number per frame to sort.
-    starts = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
-    distinct, ranks = np.unique(numbers[starts], return_inverse=True)
-    check_frame_count(len(distinct))
-    return np.repeat(ranks, np.diff(starts, append=len(numbers))), len(distinct)
+def _is_in_kaggles_order(frame: Integers, parts: list[str], codes: Integers, index: Integers) -> bool:
+    """Comparing every row with what is expected takes a tenth of the time that placing it does."""
+    if len(frame) % NUM_POINTS or parts != list(PARTS):
+        return False
+    frames, codes, index = (values.reshape(-1, NUM_POINTS) for values in (frame, codes, index))
+    expected_codes, expected_index = _kaggles_frame()
+    first = frames[:, :1]
+    checks = (codes == expected_codes, index == expected_index, frames == first, first[1:] > first[:-1])
+    return all(check.all() for check in checks)
 
 
-def _point_numbers(table: pa.Table) -> NDArray[np.int64]:
-    kinds = table["type"].combine_chunks()
-    if not pa.types.is_dictionary(kinds.type):
-        kinds = kinds.dictionary_encode()
-    names = kinds.dictionary.to_pylist()
-    if unknown := [name for name in names if name not in PARTS]:
-        raise InputError(f"its type {unknown[0]!r} is not one of {', '.join(PARTS)}")
-    codes = to_numpy(kinds.indices, pa.int64())
-    index = to_numpy(table["landmark_index"], pa.int64())
-    outside = (index < 0) | (index >= np.array([len(PARTS[name]) for name in names])[codes])
+@cache
+def _kaggles_frame() -> Integers:
+    cells = [(code, index) for code, points in enumerate(PARTS.values()) for index in range(len(points))]
+    return np.array(cells, np.int32).T.copy()
+
+
+@cache
+def _as_array(points: Points) -> Integers:
+    return np.array(points)
+
+
+def _locate(
+    frame: Integers, parts: list[str], codes: Integers, index: Integers, points: Points
+) -> tuple[int, Integers, Integers]:
+    """The number of frames, the rows that hold `points`, and where each belongs in [frames * points]."""
+    outside = (index < 0) | (index >= np.array([_SIZES[name] for name in parts])[codes])
     if outside.any():
         row = outside.argmax()
-        raise InputError(f"{names[codes[row]]} has no landmark_index {index[row]}")
-    return np.array([PARTS[name][0] for name in names])[codes] + index
+        raise InputError(f"{parts[codes[row]]} has no landmark_index {index[row]}")
+    # Counted from 0 with no gaps, as the competition's loader does.
+    distinct, frame = np.unique(frame, return_inverse=True)
+    check_frame_count(len(distinct))
+    rows = np.flatnonzero(index < np.array([len(PARTS[name]) for name in parts])[codes])
+    frame, point = frame[rows], (np.array([PARTS[name][0] for name in parts])[codes] + index)[rows]
+    if np.bincount(frame * NUM_POINTS + point, minlength=1).max() > 1:
+        raise InputError("a point appears twice in one frame; a file holds one clip of one person")
+    slots = np.full(NUM_POINTS, -1)
+    slots[_as_array(points)] = np.arange(len(points))
+    wanted = slots[point] >= 0
+    return len(distinct), rows[wanted], (frame * len(points) + slots[point])[wanted]

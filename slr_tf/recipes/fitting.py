@@ -39,7 +39,8 @@ def fit_recipe(
     if records.has("val"):
         rows = records.select("val")
         validator = Validator(model, pipeline.evaluation(rows), rows.label.tolist())
-    monitor = Monitor(validator, listeners, recipe.keep == "best")
+    # The best epoch of a pruned run would be one from before the pruning.
+    monitor = Monitor(validator, listeners, recipe.keep == "best" and not recipe.sparsity)
     monitor.set_model(model)
     if resume_from:
         resume_from.restore(monitor)

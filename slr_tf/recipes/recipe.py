@@ -19,6 +19,7 @@ from slr_tf.recipes.settings import Settings
 from slr_tf.records import Division, Records
 from slr_tf.tasks import Signs
 from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
+from slr_tf.training.compression import ACTIVATION_LIMIT, compress
 from slr_tf.training.devices import DeviceSettings
 from slr_tf.training.distillation import Teacher, copy_weights
 from slr_tf.training.objectives import objective_for
@@ -56,9 +57,12 @@ class Recipe(Settings):
         self.check(records)
         device = DeviceSettings.choose(self.xla, self.precision)
         keras.utils.set_random_seed(self.seed)
+        options = dict(self.network_options)
+        if self.quantisation_aware and self.network is EfficientNet:
+            options["activation_limit"] = options.get("activation_limit") or ACTIVATION_LIMIT
         with dtype_policy(device.precision), blaming(f"the network of {self.name}", ValueError):
             model = LandmarkModel(
-                self.network(records.task.num_classes, **self.network_options),
+                self.network(records.task.num_classes, **options),
                 self.build_preprocessor(),
                 records.task,
                 self.auxiliary_weight,
@@ -75,6 +79,7 @@ class Recipe(Settings):
             load_imagenet(model.network, download_weights())
 
         steps = steps or self.epochs * self._steps_per_epoch(_training_rows(records, True))
+        compress(model, steps, self.quantisation_aware, self.sparsity)
         rate = SCHEDULES[self.schedule](self.learning_rate, steps)
         objective = objective_for(records.task)
         model.compile(

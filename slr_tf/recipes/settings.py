@@ -61,6 +61,9 @@ class Settings:
     poor_power: NonNegativeFloat = 0.82
     similar_power: NonNegativeFloat = 1.4
 
+    quantisation_aware: bool = False
+    sparsity: float = Field(default=0.0, ge=0, lt=1)
+
     folds: int = Field(default=8, ge=2)
     fold_by: Literal["auto", "signer", "random"] = "auto"
     ensemble_weight: PositiveFloat = 1.0

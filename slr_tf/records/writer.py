@@ -17,10 +17,11 @@ import pandas as pd
 import tensorflow as tf
 from tqdm import tqdm
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.errors import InputError, SetupError, blaming, listed
 from slr_tf.files import PathLike, remove_leftovers, staged, write_text
 from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
 from slr_tf.readers import read_clips
+from slr_tf.readers.arrays import parse_layout
 from slr_tf.readers.index import SPLITS, Index, read_index
 from slr_tf.records.example import serialize
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
@@ -31,16 +32,21 @@ from slr_tf.tasks import Signs
 logger = logging.getLogger(__name__)
 
 POINT_SETS = {"model": MODEL_POINTS, "all": ALL_POINTS}
-_FAULTS_SHOWN = 100
 _CLIPS_PER_JOB = 512
 # A file of many clips is read a row group at a time, which for the competition's files is 2 MB per point.
 _POINTS_READ_AT_ONCE = 2 * len(MODEL_POINTS)
 
 
 def write_records(
-    data: PathLike, out: PathLike, *, points: str = "model", skip_bad: bool = False, workers: int | None = None
+    data: PathLike,
+    out: PathLike,
+    *,
+    points: str = "model",
+    layout: str | None = None,
+    skip_bad: bool = False,
+    workers: int | None = None,
 ) -> Records:
-    """Build records in `out` from a data set in either competition's layout.
+    """Build records in `out` from a data set: an index, or a folder for each sign. `layout` is as for `read_clips`.
 
     Earlier records there are replaced once the new ones are whole. Unreadable clips are all named in one error,
     unless `skip_bad` leaves them out.
@@ -49,6 +55,8 @@ def write_records(
         raise InputError(f"points must be one of {', '.join(POINT_SETS)}, not {points!r}")
     if workers is not None and workers < 1:
         raise InputError("the number of workers must be at least 1")
+    if layout is not None:
+        parse_layout(layout)
     index, root = read_index(data), Path(out)
     earlier = Manifest.read(str(root)) if (root / MANIFEST_NAME).exists() else None
     split, split_origin = assign_splits(index.clips, keep_labels=isinstance(index.task, Signs))
@@ -58,12 +66,12 @@ def write_records(
     folder = root / f"shards-{secrets.token_hex(4)}"
     with staged(folder) as draft:
         draft.mkdir()
-        writer = _ShardWriter(index, POINT_SETS[points], draft)
+        writer = _ShardWriter(index, POINT_SETS[points], layout, draft)
         with blaming(out, tf.errors.OpError):
             clips = writer.write(clips, workers or os.cpu_count() or 1)
         faults = sorted(writer.faults)
         if clips.empty or (faults and not skip_bad):
-            raise InputError(f"these cannot be read (--skip-bad leaves them out):{_listed(faults)}")
+            raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
         clips.to_parquet(draft / CLIP_TABLE_NAME)
         by_split = {name: clips[clips.split == name] for name in SPLITS if (clips.split == name).any()}
         identity = clips[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
@@ -92,6 +100,7 @@ class _ShardWriter:
 
     index: Index
     points: Points
+    layout: str | None
     folder: Path
     faults: list[str] = field(default_factory=list)
     stopped: Event = field(default_factory=Event)
@@ -137,7 +146,7 @@ class _ShardWriter:
             waiting = {row.sequence_id: row for row in rows}
             spoiled: dict[str | None, str] = {}
             try:
-                for sequence_id, clip in read_clips(source, self.points, spoiled):
+                for sequence_id, clip in read_clips(source, self.points, spoiled, self.layout):
                     if self.stopped.is_set():
                         return
                     if sequence_id is None and len(rows) > 1:
@@ -148,6 +157,8 @@ class _ShardWriter:
                     spoiled.get(name) or spoiled.get(None) or f"it has no sequence_id {name!r}" for name in waiting
                 )
                 self.faults += [f"{source}: {cause}" for cause in causes]
+            except SetupError:
+                raise
             except InputError as error:
                 self.faults.append(str(error) + f" ({len(waiting)} clips)" * (len(waiting) > 1))
 
@@ -167,11 +178,6 @@ def _remove_shards(root: Path, manifest: Manifest) -> None:
         folder.rmdir()
 
 
-def _listed(faults: list[str]) -> str:
-    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
-    return "".join(f"\n  {line}" for line in faults[:_FAULTS_SHOWN] + more)
-
-
 def _report(index: Index, clips: pd.DataFrame, faults: list[str]) -> None:
     task = index.task
     concerns = {
@@ -181,7 +187,7 @@ def _report(index: Index, clips: pd.DataFrame, faults: list[str]) -> None:
         "have a phrase too long for their frames": (clips.label.map(task.frames_needed) > clips.frames),
     }
     if faults:
-        logger.warning("Left out, and noted in the manifest:%s", _listed(faults))
+        logger.warning("Left out, and noted in the manifest:%s", listed(faults))
     for concern, affected in concerns.items():
         if affected.any():
             first = clips[affected].iloc[0]

@@ -1,5 +1,6 @@
 """Running exported models, on LiteRT and NumPy alone."""
 
 from slr_tf.runtime.recognizer import Recognizer
+from slr_tf.runtime.stream import Stream, Utterance
 
-__all__ = ["Recognizer"]
+__all__ = ["Recognizer", "Stream", "Utterance"]

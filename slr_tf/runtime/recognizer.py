@@ -3,12 +3,13 @@
 import os
 from typing import Any
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
-from slr_tf.readers.checks import as_clip
+from slr_tf.readers.in_memory import as_clip
 from slr_tf.tasks import Phrases
 from slr_tf.tasks.metadata import Metadata
 
@@ -34,13 +35,27 @@ class Recognizer:
     def labels(self) -> tuple[str, ...]:
         return self.task.labels
 
-    def predict(self, clip: ArrayLike) -> Any:
-        """Recognise a clip [frames, 543, 3] that is NaN where a point is missing.
+    def predict(self, clip: Any) -> Any:
+        """Recognise a clip [frames, 543, 3] that is NaN where a point is missing, or a list of MediaPipe results.
 
         Returns a `SignPrediction`, with `label`, or a `PhrasePrediction`, with `text`.
         """
         inputs = self.task.to_inputs(as_clip(clip))
-        outputs = self._run(inputs=inputs)
+        outputs = self._run(inputs=pad_inputs(inputs, self.metadata.frames))
+        prediction = self.task.from_outputs(outputs, self.metadata.calibration)
         if self._beam_width > 1 and len(inputs) and isinstance(self.task, Phrases):
-            return self.task.search(outputs["logits"], self._beam_width)
-        return self.task.from_outputs(outputs, self.metadata.calibration)
+            return self.task.search(prediction.logits, self._beam_width)
+        return prediction
+
+
+def pad_inputs(inputs: NDArray[np.float32], frames: int | None) -> NDArray[np.float32]:
+    """For an export of a fixed number of `frames`, if it is one."""
+    if frames is None:
+        return inputs
+    if len(inputs) > frames:
+        raise InputError(f"a clip of {len(inputs)} frames is too long for a model exported with --frames {frames}")
+    padded = np.full((frames, *inputs.shape[1:]), np.nan, np.float32)
+    padded[: len(inputs)] = inputs
+    # Zeros are missing points too, and keep a last frame with nobody in it from being taken for padding.
+    padded[: len(inputs)][-1:] = np.nan_to_num(inputs[-1:])
+    return padded

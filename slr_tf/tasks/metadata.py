@@ -22,11 +22,12 @@ _MAX_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Metadata:
-    """`members` describes the models of the ensemble."""
+    """`members` describes the models of the ensemble. `frames` is the length of the input, if that is fixed."""
 
     task: Task
     calibration: Calibration = UNCALIBRATED
     members: list[dict[str, Any]] = field(default_factory=list)
+    frames: int | None = None
 
     def append_to(self, path: Path) -> None:
         content = {
@@ -34,6 +35,7 @@ class Metadata:
             "task": self.task.name,
             "labels": self.task.labels,
             **asdict(self.calibration),
+            "frames": self.frames,
             "members": self.members,
         }
         with zipfile.ZipFile(path, "a") as archive:
@@ -49,7 +51,8 @@ class Metadata:
                     content = json.loads(entry.read(_MAX_BYTES))
             check_format_version(content["format_version"], FORMAT_VERSION)
             calibration = Calibration(content["temperature"], content["threshold"])
-            return cls(TASKS[content["task"]](tuple(content["labels"])), calibration, content["members"])
+            task = TASKS[content["task"]](tuple(content["labels"]))
+            return cls(task, calibration, content["members"], content["frames"])
 
 
 def has_metadata(path: PathLike | IO[bytes]) -> bool:

@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
+from operator import itemgetter
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,18 @@ class PhrasePrediction:
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def probability(self) -> float:
+        """The mean over the characters that the frames spell, each at its most certain frame. 0 for no character."""
+        best = zip(self.logits.argmax(-1).tolist(), np.exp(log_softmax(self.logits).max(-1)).tolist(), strict=True)
+        runs = groupby(best, key=itemgetter(0))
+        peaks = [max(run)[1] for index, run in runs if index != self.logits.shape[1] - 1]
+        return fmean(peaks) if self.text and peaks else 0.0
+
+    @property
+    def doubt(self) -> str | None:
+        return None if self.text.strip() else "no characters"
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text}
@@ -62,7 +76,9 @@ class Phrases(Task):
         return PhrasePrediction(self._spell(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
 
     def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
-        return PhrasePrediction(self._spell(outputs["outputs"].argmax(-1).tolist()), outputs["logits"])
+        # An export of fixed shapes pads both.
+        rows = outputs["outputs"][outputs["outputs"].any(-1)]
+        return PhrasePrediction(self._spell(rows.argmax(-1).tolist()), self.without_padding(outputs["logits"]))
 
     def without_padding(self, logits: Logits) -> Logits:
         return logits[~(logits[:, 0] < PADDING_LOGIT / 2)]

@@ -1,7 +1,7 @@
 """Isolated signs: one label per clip."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,10 @@ class Signs(Task):
         return SignPrediction(self.labels[logits.argmax()], logits, self.labels, calibration)
 
     def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> SignPrediction:
-        return replace(self.from_logits(outputs["outputs"], calibration), hand_seen=bool(outputs["hand_seen"]))
+        logits = outputs["outputs"]
+        return SignPrediction(
+            self.labels[logits.argmax()], logits, self.labels, calibration, bool(outputs["hand_seen"])
+        )
 
     def measure(self, predictions: Iterable[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
         hits = [(truth == guess.label, truth in guess.top(5)) for guess, truth in zip(predictions, truths, strict=True)]

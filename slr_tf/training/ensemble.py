@@ -19,7 +19,7 @@ from slr_tf.training.run import Run
 
 # Odd and even, short and long: any difference in stride or padding shows at one of them.
 _PROBE_LENGTHS = (7, 400)
-_NEUTRAL = {"ensemble_weight": 1.0, "temperature": 1.0, "threshold": 0.0}
+_NEUTRAL = {"ensemble_weight": 1.0, "temperature": 1.0, "threshold": 0.0, "quantisation_aware": False}
 
 
 @dataclass(frozen=True)

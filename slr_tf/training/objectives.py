@@ -9,6 +9,7 @@ import tensorflow as tf
 from slr_tf.features.geometry import mask_missing
 from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND
 from slr_tf.tasks import Phrases, Signs, Task
+from slr_tf.tasks.phrases import PADDING_LOGIT
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
 
 
@@ -29,6 +30,10 @@ class Objective(ABC):
     @abstractmethod
     def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
         """An exported model's named outputs, from the logits [1, ...] of a clip. Its `count` of frames may be 0."""
+
+    def padded(self, outputs: dict[str, tf.Tensor], steps: int) -> dict[str, tf.Tensor]:
+        """The outputs in fixed shapes, for a network that gives at most `steps` frames of logits."""
+        return outputs
 
 
 class SignObjective(Objective):
@@ -61,6 +66,13 @@ class PhraseObjective(Objective):
         best, is_spelled = greedy_path(logits, len(self.task.labels))
         characters = tf.boolean_mask(best[0], is_spelled[0] & (count > 0))
         return {"outputs": tf.one_hot(characters, len(self.task.labels)), "logits": tf.squeeze(logits, 0)}
+
+    def padded(self, outputs: dict[str, tf.Tensor], steps: int) -> dict[str, tf.Tensor]:
+        def pad(rows: tf.Tensor, filler: float) -> tf.Tensor:
+            longer = tf.pad(rows, [[0, steps - tf.shape(rows)[0]], [0, 0]], constant_values=filler)
+            return tf.reshape(longer, [steps, rows.shape[1]])
+
+        return {"outputs": pad(outputs["outputs"], 0.0), "logits": pad(outputs["logits"], PADDING_LOGIT)}
 
 
 def objective_for(task: Task) -> Objective:

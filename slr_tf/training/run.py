@@ -61,6 +61,12 @@ class Run:
     def history(self) -> pd.DataFrame:
         return pd.read_csv(self.path / HISTORY)
 
+    @property
+    def curves(self) -> dict[str, list[float]]:
+        """The loss and the task's metric in each epoch, as plain data."""
+        with blaming(self.path / HISTORY, ValueError):
+            return self.history.filter(regex=f"(loss|{self.model.task.metric})$").round(4).to_dict("list")
+
     @classmethod
     def write(
         cls, path: Path, info: RunInfo, model: LandmarkModel, evidence: Evidence, history: list[dict[str, float]]

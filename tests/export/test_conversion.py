@@ -16,38 +16,16 @@ from slr_tf.export import EnsembleModule, conversion, evaluate
 from slr_tf.export.module import to_tflite
 from slr_tf.export.quantise import quantise
 from slr_tf.export.verification import Verdict, Verifier
+from slr_tf.kaggle_layout import wide_table
 from slr_tf.models import LandmarkModel
-from slr_tf.synthetic.datasets import wide_table
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.objectives import objective_for
-from tests.support import awkward_clips, tiny
+from tests.support import awkward_clips, operators, tiny
 
 PUBLISHED = ("efficientnet", "bert", "deberta")
 HEAVY = {"FULLY_CONNECTED", "CONV_2D", "DEPTHWISE_CONV_2D", "BATCH_MATMUL", "SOFTMAX"}
-
-
-def operators(content):
-    """The operators of a model, and those of them that XNNPACK leaves to the interpreter."""
-    interpreter = Interpreter(model_content=content)
-    interpreter.allocate_tensors()
-    details = interpreter._get_ops_details()
-    producer = {output: op for op in details if op["op_name"] != "DELEGATE" for output in op["outputs"]}
-    delegated = set()
-    for partition in (op for op in details if op["op_name"] == "DELEGATE"):
-        pending = list(partition["outputs"])
-        while pending:
-            if (
-                (op := producer.get(tensor := pending.pop()))
-                and tensor not in partition["inputs"]
-                and op["index"] not in delegated
-            ):
-                delegated.add(op["index"])
-                pending += list(op["inputs"])
-    return [op["op_name"] for op in details], {
-        op["op_name"] for op in producer.values() if op["index"] not in delegated
-    }
 
 
 @pytest.mark.parametrize(
@@ -105,7 +83,17 @@ def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expect
     def judge(plan):
         return Verdict(None, 0.89 if fragile in enumerate(plan) else 0.896, 1.0)
 
-    assert conversion._choose_plan(3, judge, keras_score) == expected
+    assert conversion._choose_plan(3, {}, judge, keras_score) == expected
+
+
+@pytest.mark.parametrize(
+    ("score", "agreement", "form"), [(0.9, 1, "static int8"), (0.89, 1, "int8"), (0.9, 0.9, "int8")]
+)
+def test_a_cnn_goes_static_only_if_its_score_and_its_answers_hold(score, agreement, form):
+    def judge(plan):
+        return Verdict(None, score, 1.0, agreement) if "static int8" in plan else Verdict(None, 0.9, 1.0)
+
+    assert conversion._choose_plan(2, {0: 0.98}, judge, 0.9) == (form, "int8")
 
 
 def test_auto_leaves_out_a_member_with_no_say(run_of, tmp_path):

@@ -17,6 +17,6 @@ def compare(contenders: Mapping[str, Callable[[], object]], clips: int, rounds: 
     baseline = next(iter(medians.values()))
     for name, median in medians.items():
         print(
-            f"{name:52}{1000 * median / clips:9.2f} ms/clip{clips / median:9.1f} clips/s{baseline / median:7.2f}x",
+            f"{name:52}{1000 * median / clips:9.3f} ms/clip{clips / median:9.1f} clips/s{baseline / median:7.2f}x",
             flush=True,
         )

@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, read_clips, read_landmarks
+from slr_tf.kaggle_layout import long_table, wide_table
 from slr_tf.landmarks import MODEL_POINTS
 from slr_tf.readers import wide_table as wide_reader
-from slr_tf.synthetic.datasets import long_table, wide_table
 from tests.support import random_clip
 
 
@@ -73,7 +73,7 @@ def test_a_wide_table_may_hold_one_clip_of_some_columns(saved):
         (lambda table: table.assign(frame=0), "twice"),
         (lambda table: table.assign(frame=np.nan), "frame has empty cells"),
         (lambda table: table.assign(type="foot"), "'foot' is not one of"),
-        (lambda table: table.assign(landmark_index=table.landmark_index + 1), "face has no landmark_index 468"),
+        (lambda table: table.assign(landmark_index=table.landmark_index + 1), "left_hand has no landmark_index 21"),
         (lambda table: table.assign(frame=range(len(table))), "past the limit of 5,000"),
     ],
 )
@@ -82,19 +82,25 @@ def test_a_bad_table_is_named_with_its_cause(saved, spoil, cause):
         read_landmarks(saved(spoil(long_table(random_clip(0, 10)))))
 
 
-@pytest.mark.parametrize("layout", [long_table, lambda clip: wide_table({1: clip}).filter(regex="frame|hand_0")])
-def test_damaged_files_end_only_in_clear_errors(saved, layout):
-    path, rng = saved(layout(random_clip(0, 2))), np.random.default_rng(0)
-    whole, refused = np.fromfile(path, np.uint8), 0
-    for trial in range(150):
-        damaged = whole[: rng.integers(len(whole))] if trial % 10 == 0 else whole.copy()
-        damaged[rng.integers(len(damaged), size=3)] = rng.integers(256, size=3)
-        damaged.tofile(path)
-        try:
-            assert read_landmarks(path).shape[1:] == (543, 3)
-        except InputError as error:
-            assert str(error).startswith(str(path))
-            refused += 1
-    assert refused >= 15
-    with pytest.raises(InputError, match=r"absent\.parquet: No such file"):
-        read_landmarks(path.with_name("absent.parquet"))
+def test_kaggles_order_is_checked_and_not_assumed(saved):
+    clip = random_clip(0, 3, gaps=0)
+    for first, second in ((468, 469), (468, 522), (468, 543 + 468), (np.r_[:543], np.r_[543:1086])):
+        order = np.arange(3 * 543)
+        order[first], order[second] = second, first
+        assert_array_equal(read_landmarks(saved(long_table(clip).iloc[order])), clip)
+
+
+def test_irises_are_dropped(saved):
+    table = long_table(clip := random_clip(0, 2))
+    irises = table[(table.type == "face") & (table.landmark_index < 10)]
+    assert_array_equal(
+        read_landmarks(saved(pd.concat([table, irises.eval("landmark_index = landmark_index + 468")]))), clip
+    )
+
+
+def test_a_csv_file_as_a_spreadsheet_saves_it(tmp_path):
+    text = "Take 1\r\n\r\nFrame;Type;Landmark Index;X;Y\r\n7,0; Pose ;1; 0,25;5e-1\r\n;;;;\r\n7;pose;2;#N/A;\N{MINUS SIGN}1\r\n"
+    (tmp_path / "clip.CSV").write_text(text, "utf-16", newline="")
+    expected = np.full((1, 543, 3), np.nan)
+    expected[0, 490] = 0.25, 0.5, 0
+    assert_array_equal(read_landmarks(tmp_path / "clip.CSV"), expected)

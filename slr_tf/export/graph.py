@@ -1,0 +1,141 @@
+"""A converted TFLite model, opened for editing."""
+
+import re
+from collections import defaultdict
+from typing import Any, TypeAlias
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.tools import flatbuffer_utils
+from numpy.typing import NDArray
+
+from slr_tf.models.ensemble import member_scope
+
+Op = schema.BuiltinOperator
+Operator: TypeAlias = schema.OperatorT
+_TYPES: dict[np.dtype, int] = {
+    np.dtype(np.float32): schema.TensorType.FLOAT32,
+    np.dtype(np.float16): schema.TensorType.FLOAT16,
+    np.dtype(np.int32): schema.TensorType.INT32,
+    np.dtype(np.int8): schema.TensorType.INT8,
+}
+_SCOPE = re.compile(member_scope(0).replace("0", r"\d+").encode() + b"[^;]*")
+_DTYPES = {kind: dtype for dtype, kind in _TYPES.items()}
+
+
+class Graph:
+    """Tensors are known by their index. `operators` run in order."""
+
+    def __init__(self, content: bytes) -> None:
+        self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
+        self._main = self._model.subgraphs[0]
+        self.tensors: list[schema.TensorT] = self._main.tensors
+        self.operators: list[Operator] = self._main.operators
+        self.outputs: list[int] = list(self._main.outputs)
+        for operator in self.operators:
+            operator.inputs, operator.outputs = list(operator.inputs), list(operator.outputs)
+
+    def kind(self, operator: Operator) -> int:
+        return self._model.operatorCodes[operator.opcodeIndex].builtinCode
+
+    def of_member(self, number: int) -> list[Operator]:
+        """The operators of one member's network, without its preprocessing."""
+        scope = member_scope(number).encode()
+        return [operator for operator in self.operators if scope in self.tensors[operator.outputs[0]].name]
+
+    def readers(self) -> dict[int, list[Operator]]:
+        found = defaultdict(list)
+        for operator in self.operators:
+            for index in operator.inputs:
+                found[index].append(operator)
+        return found
+
+    def values(self, index: int) -> NDArray[Any] | None:
+        """Those of a constant."""
+        tensor = self.tensors[index]
+        if index < 0 or (data := self._model.buffers[tensor.buffer].data) is None:
+            return None
+        return np.frombuffer(data, _DTYPES[tensor.type]).reshape(tensor.shape)
+
+    def constant(self, index: int) -> NDArray[Any]:
+        values = self.values(index)
+        assert values is not None
+        return values
+
+    def shape(self, index: int) -> list[int]:
+        """With -1 for a size that depends on the clip."""
+        tensor = self.tensors[index]
+        sizes = tensor.shape if tensor.shapeSignature is None else tensor.shapeSignature
+        return [] if sizes is None else list(map(int, sizes))
+
+    def set_shape(self, index: int, shape: list[int]) -> None:
+        self.tensors[index].shapeSignature, self.tensors[index].shape = shape, list(map(abs, shape))
+
+    def add_constant(self, values: NDArray[Any], scales: NDArray[Any] | None = None, axis: int = 0) -> int:
+        """`scales` are those of quantised values: one, or one for each position along `axis`."""
+        self._model.buffers.append(schema.BufferT(data=values.ravel().view(np.uint8)))
+        tensor = schema.TensorT(shape=list(values.shape), type=_TYPES[values.dtype], name=b"constant")
+        tensor.buffer = len(self._model.buffers) - 1
+        if scales is not None:
+            tensor.quantization = quantization(scales.ravel(), np.zeros(scales.size, np.int64), axis)
+        self.tensors.append(tensor)
+        return len(self.tensors) - 1
+
+    def add_like(self, index: int, dtype: type | None = None) -> int:
+        """A computed tensor of the same shape and name, and unless `dtype` is given of the same type."""
+        other = self.tensors[index]
+        tensor = schema.TensorT(shape=other.shape, shapeSignature=other.shapeSignature, name=other.name)
+        tensor.type, tensor.quantization = (
+            (_TYPES[np.dtype(dtype)], None) if dtype else (other.type, other.quantization)
+        )
+        self.tensors.append(tensor)
+        return len(self.tensors) - 1
+
+    def new_operator(self, kind: int, inputs: list[int], output: int, version: int = 1) -> Operator:
+        """It is for the caller to put among the `operators`."""
+        codes = self._model.operatorCodes
+        if kind not in (kinds := [code.builtinCode for code in codes]):
+            legacy = min(kind, Op.PLACEHOLDER_FOR_GREATER_OP_CODES)
+            codes.append(schema.OperatorCodeT(deprecatedBuiltinCode=legacy, builtinCode=kind))
+        operator = Operator(opcodeIndex=[*kinds, kind].index(kind), inputs=inputs, outputs=[output])
+        self.require_version(operator, version)
+        return operator
+
+    def require_version(self, operator: Operator, version: int) -> None:
+        """So that a runtime too old for the operator's types says so."""
+        code = self._model.operatorCodes[operator.opcodeIndex]
+        code.version = max(code.version, version)
+
+    def to_bytes(self) -> bytes:
+        """Without the tensors that nothing uses, and the long names of operations that the others came from."""
+        main, (signature,) = self._main, self._model.signatureDefs
+        main.operators = self.operators
+        lists = [each for operator in self.operators for each in (operator.inputs, operator.outputs)]
+        used = sorted({*main.inputs, *main.outputs, *(index for each in lists for index in each)} - {-1})
+        places = {index: place for place, index in enumerate(used)} | {-1: -1}
+        for each in lists:
+            each[:] = map(places.__getitem__, each)
+        main.inputs, main.outputs = ([places[index] for index in ends] for ends in (main.inputs, main.outputs))
+        for end in (*signature.inputs, *signature.outputs):
+            end.tensorIndex = places[end.tensorIndex]
+        main.tensors = [self.tensors[index] for index in used]
+        for tensor in main.tensors:
+            tensor.name = b"".join(_SCOPE.findall(tensor.name)[:1]) or tensor.name.partition(b";")[0]
+
+        holders = [*(tensor for each in self._model.subgraphs for tensor in each.tensors), *self._model.metadata]
+        for index in set(range(len(self._model.buffers))) - {holder.buffer for holder in holders}:
+            self._model.buffers[index].data = None
+        return bytes(flatbuffer_utils.convert_object_to_bytearray(self._model))
+
+
+def quantization(scales: Any, zero_points: Any, axis: int = 0) -> schema.QuantizationParametersT:
+    return schema.QuantizationParametersT(
+        scale=np.array(scales, np.float32), zeroPoint=np.array(zero_points, np.int64), quantizedDimension=axis
+    )
+
+
+def round_weights(weights: NDArray[np.float32], axis: int | None) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """As int8 and its scales: one for each position along `axis`, or one in all."""
+    others = tuple(each for each in range(weights.ndim) if each != axis)
+    scales = np.maximum(np.abs(weights).max(others, keepdims=True), 1e-20) / 127
+    return np.round(weights / scales).astype(np.int8), scales

@@ -1,0 +1,118 @@
+"""Rewrites that leave a converted model's results alone, and give XNNPACK more of it to run, on better kernels.
+
+The converter has already folded BatchNorm and constants.
+"""
+
+import copy
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from slr_tf.export.graph import Graph, Op, Operator
+
+# XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, some thirty times slower.
+_MAX_DEPTHWISE_TAPS = 25
+_MAX_CONCATENATED = 4
+
+
+def simplify(content: bytes) -> bytes:
+    graph = Graph(content)
+    rewrites = {
+        Op.DEPTHWISE_CONV_2D: _halve_long_kernel,
+        Op.EXPAND_DIMS: _as_reshape,
+        Op.SPLIT_V: _as_slices,
+        Op.CONCATENATION: _as_short_concatenations,
+    }
+    for kind, rewrite in rewrites.items():
+        groups = [rewrite(graph, each) if graph.kind(each) == kind else [each] for each in graph.operators]
+        graph.operators = [operator for group in groups for operator in group]
+    _drop_reshapes(graph)
+    return graph.to_bytes()
+
+
+def _halve_long_kernel(graph: Graph, operator: Operator) -> list[Operator]:
+    """A convolution over time as the sum of two dilated ones, with its even taps and its odd taps."""
+    (source, kernel, bias), options = operator.inputs, operator.builtinOptions
+    _, taps, width, _ = graph.tensors[kernel].shape
+    plain = (width, taps % 2, options.strideH, options.dilationHFactor) == (1, 1, 1, 1)
+    if not (plain and taps > _MAX_DEPTHWISE_TAPS and options.padding == schema.Padding.SAME):
+        return [operator]
+    halves = []
+    for first in (0, 1):
+        weights = graph.add_constant(graph.constant(kernel)[:, first::2].copy())
+        offset = graph.add_constant(np.zeros_like(graph.constant(bias))) if first else bias
+        half = graph.new_operator(
+            Op.DEPTHWISE_CONV_2D, [source, weights, offset], graph.add_like(operator.outputs[0]), 2
+        )
+        half.builtinOptionsType, half.builtinOptions = operator.builtinOptionsType, copy.copy(options)
+        half.builtinOptions.dilationHFactor, half.builtinOptions.fusedActivationFunction = 2, 0
+        halves.append(half)
+    total = graph.new_operator(Op.ADD, [half.outputs[0] for half in halves], operator.outputs[0])
+    total.builtinOptionsType = schema.BuiltinOptions.AddOptions
+    total.builtinOptions = schema.AddOptionsT(fusedActivationFunction=options.fusedActivationFunction)
+    return [*halves, total]
+
+
+def _as_reshape(graph: Graph, operator: Operator) -> list[Operator]:
+    shape = graph.shape(operator.outputs[0])
+    if shape.count(-1) > 1:
+        return [operator]
+    return [graph.new_operator(Op.RESHAPE, [operator.inputs[0], _integers(graph, shape)], operator.outputs[0])]
+
+
+def _as_slices(graph: Graph, operator: Operator) -> list[Operator]:
+    source, rank = operator.inputs[0], len(graph.shape(operator.inputs[0]))
+    axis = graph.constant(operator.inputs[2]).item() % rank
+    sizes = [graph.shape(output)[axis] for output in operator.outputs]
+    if -1 in sizes:
+        return [operator]
+    slices, along, whole = [], np.eye(rank, dtype=int)[axis], 2**rank - 1 - 2**axis
+    for output, end, size in zip(operator.outputs, np.cumsum(sizes), sizes, strict=True):
+        bounds = (_integers(graph, each) for each in (along * (end - size), along * end, [1] * rank))
+        slices.append(graph.new_operator(Op.STRIDED_SLICE, [source, *bounds], output))
+        slices[-1].builtinOptionsType = schema.BuiltinOptions.StridedSliceOptions
+        slices[-1].builtinOptions = schema.StridedSliceOptionsT(beginMask=whole, endMask=whole)
+    return slices
+
+
+def _as_short_concatenations(graph: Graph, operator: Operator) -> list[Operator]:
+    last = operator.inputs[-_MAX_CONCATENATED:]
+    axis = operator.builtinOptions.axis
+    if len(operator.inputs) <= _MAX_CONCATENATED or -1 in (sizes := [graph.shape(each)[axis] for each in last]):
+        return [operator]
+    shape = graph.shape(operator.outputs[0])
+    shape[axis] = sum(sizes)
+    tail = copy.copy(operator)
+    tail.inputs, tail.outputs = last, [graph.add_like(operator.outputs[0])]
+    graph.set_shape(tail.outputs[0], shape)
+    operator.inputs = operator.inputs[:-_MAX_CONCATENATED] + tail.outputs
+    return [tail, *_as_short_concatenations(graph, operator)]
+
+
+def _drop_reshapes(graph: Graph) -> None:
+    """Each is a copy. Those around a dense layer are for training's sake, and those in a row or to no effect go too."""
+    readers = graph.readers()
+    sources: dict[int, int] = {}  # what each reshape's output was made from
+    same: dict[int, int] = {}
+    for operator in graph.operators:
+        operator.inputs = [same.get(index, index) for index in operator.inputs]
+        kind, first, output = graph.kind(operator), operator.inputs[0], operator.outputs[0]
+        if output in graph.outputs:
+            continue
+        if kind == Op.RESHAPE and graph.values(operator.inputs[1]) is not None:
+            sources[output] = operator.inputs[0] = source = sources.get(first, first)
+            if graph.shape(source) == graph.shape(output) and graph.shape(output).count(-1) < 2:
+                same[output] = source
+        elif kind == Op.FULLY_CONNECTED and first in sources:
+            *leading, width = graph.shape(sources[first])
+            only_reshaped = all(graph.kind(reader) == Op.RESHAPE for reader in readers[output])
+            if leading and width == graph.shape(first)[-1] and only_reshaped:
+                operator.inputs[0], operator.builtinOptions.keepNumDims = sources[first], True
+                graph.set_shape(output, [*leading, graph.shape(output)[-1]])
+                graph.require_version(operator, 5)
+    needed = {*graph.outputs, *graph.readers()}
+    graph.operators = [each for each in graph.operators if graph.kind(each) != Op.RESHAPE or each.outputs[0] in needed]
+
+
+def _integers(graph: Graph, values: object) -> int:
+    return graph.add_constant(np.array(values, np.int32))

@@ -1,0 +1,50 @@
+"""Storing pruned weights without their zeros."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from scipy.sparse import csr_array
+
+from slr_tf.export.graph import Graph, Op, Operator
+
+_MIN_WEIGHTS = 1024
+_VECTORS: dict[Any, tuple[int, type]] = {
+    np.uint8: (schema.SparseIndexVector.Uint8Vector, schema.Uint8VectorT),
+    np.uint16: (schema.SparseIndexVector.Uint16Vector, schema.Uint16VectorT),
+    np.int32: (schema.SparseIndexVector.Int32Vector, schema.Int32VectorT),
+}
+
+
+def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
+    """Wherever that saves a fifth or more. XNNPACK fills the zeros in again when it loads the model."""
+    fillings = []
+    narrow = {each.outputs[0]: each.inputs[0] for each in graph.operators if graph.kind(each) == Op.DEQUANTIZE}
+    layers = (each for each in operators if graph.kind(each) in (Op.FULLY_CONNECTED, Op.CONV_2D))
+    for index in (narrow.get(layer.inputs[1], layer.inputs[1]) for layer in layers):
+        if (weights := graph.values(index)) is None or weights.size < _MIN_WEIGHTS:
+            continue
+        rows = csr_array(weights.reshape(-1, weights.shape[-1]) != 0)
+        starts, columns = (_narrowest(each) for each in (rows.indptr, rows.indices))
+        if starts.nbytes + columns.nbytes + rows.nnz * weights.itemsize > 0.8 * weights.nbytes:
+            continue
+        last = schema.DimensionMetadataT(format=schema.DimensionType.SPARSE_CSR)
+        last.arraySegmentsType, last.arraySegments = _vector(starts)
+        last.arrayIndicesType, last.arrayIndices = _vector(columns)
+        dense = [schema.DimensionMetadataT(denseSize=size) for size in weights.shape[:-1]]
+        tensor, packed = graph.tensors[index], graph.add_constant(weights[weights != 0])
+        graph.tensors[packed].shape, graph.tensors[packed].quantization = tensor.shape, tensor.quantization
+        graph.tensors[packed].sparsity = schema.SparsityParametersT(list(range(weights.ndim)), None, [*dense, last])
+        tensor.buffer = 0
+        fillings.append(graph.new_operator(Op.DENSIFY, [packed], index))
+    graph.operators = fillings + graph.operators
+
+
+def _narrowest(indices: np.ndarray) -> np.ndarray:
+    return indices.astype(next(kind for kind in _VECTORS if indices.max(initial=0) <= np.iinfo(kind).max))
+
+
+def _vector(indices: np.ndarray) -> tuple[int, object]:
+    kind, vector = _VECTORS[indices.dtype.type]
+    return kind, vector(indices)

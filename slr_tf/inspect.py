@@ -1,0 +1,27 @@
+"""Count the clips in some records, and list the suspicious ones."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from slr_tf.command import Parser, execute
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("inspect", __doc__)
+    parser.add_argument("records", metavar="RECORDS")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, with every suspicious clip")
+    return execute(parser, _inspect, argv)
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from slr_tf.records import Records
+    from slr_tf.records.inspection import inspect_records
+
+    inspection = inspect_records(Records(arguments.records))
+    print(json.dumps(inspection.to_json()) if arguments.json else inspection)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

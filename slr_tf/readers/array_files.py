@@ -1,0 +1,94 @@
+""".npy and .npz files, and folders with one .npy file per frame."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from slr_tf.errors import InputError, blaming, describe
+from slr_tf.landmarks import PARTS, Clip
+from slr_tf.readers.arrays import check_array, from_array, from_parts, is_one_frame
+from slr_tf.readers.checks import DAMAGE, check_frame_count
+
+_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
+
+
+def read_npy(path: Path, layout: str | None) -> Clip:
+    with _parsing(), open(path, "rb") as file:
+        return from_array(_load(file), layout)
+
+
+def read_npz(path: Path, layout: str | None) -> Clip:
+    """It holds an array named after each part, or else one array of landmarks beside any small ones."""
+    with _parsing(), zipfile.ZipFile(path) as archive:
+        entries = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
+        named = {name.removesuffix("_landmarks"): entry for name, entry in entries.items()}
+        if parts := {name: _load(archive.open(entry)) for name, entry in named.items() if name in PARTS}:
+            if others := [name for name in named if name not in PARTS and "hand" in name]:
+                raise InputError(f"its array {others[0]} is not named one of {', '.join(PARTS)}")
+            clips = {name: from_array(part, name)[:, PARTS[name]] for name, part in parts.items()}
+            return from_parts(clips, max(map(len, clips.values())))
+        shapes = {name: _header(archive.open(entry))[0] for name, entry in entries.items()}
+        candidates = [name for name, shape in shapes.items() if len(shape) > 1] or list(shapes)
+        if len(candidates) != 1:
+            raise InputError(f"it holds the arrays [{', '.join(entries)}]; keep one, or name them {', '.join(PARTS)}")
+        return from_array(_load(archive.open(entries[candidates[0]])), layout)
+
+
+def frame_files(folder: Path) -> list[Path]:
+    """The .npy files of a folder if they are single frames, else nothing."""
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".npy" and path.name[0] != ".")
+    for path in files:
+        # A damaged first file is for the reader to name. It says nothing of what the folder is.
+        try:
+            with _parsing(), open(path, "rb") as file:
+                return files if is_one_frame(_header(file)[0]) else []
+        except (InputError, OSError):
+            continue
+    return []
+
+
+def read_frame_folder(folder: Path, layout: str | None) -> Clip:
+    """Frames go in the order of the last number in their names, so 10 comes after 9."""
+    if not (files := frame_files(folder)):
+        raise InputError("it is a folder, and not one with a .npy file for each frame; name the clips in it")
+    check_frame_count(len(files))
+    matches = [match for path in files if (match := _NUMBERED.fullmatch(path.stem))]
+    numbers = [int(match[2]) for match in matches]
+    if len(set(numbers)) < len(files) or len({match.group(1, 3) for match in matches}) > 1:
+        raise InputError("the names of its frames must differ in one number and nothing else, as 0.npy and 1.npy do")
+    frames: list[NDArray] = []
+    for _, path in sorted(zip(numbers, files, strict=True)):
+        with blaming(path.name), _parsing(), open(path, "rb") as file:
+            frames.append(_load(file))
+            if frames[-1].shape != frames[0].shape or not is_one_frame(frames[-1].shape):
+                raise InputError(f"its shape {list(frames[-1].shape)} is not that of the other frames")
+    return from_array(np.stack(frames), layout)
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"it is truncated, damaged or not NumPy's ({describe(error)})") from error
+
+
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read(file)
+    return shape, dtype
+
+
+def _load(file: IO[bytes]) -> NDArray:
+    check_array(*_header(file))
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)

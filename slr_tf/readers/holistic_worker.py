@@ -1,0 +1,95 @@
+# /// script
+# requires-python = ">=3.11,<3.13"
+# dependencies = ["mediapipe==0.10.21", "av>=14", "opencv-contrib-python-headless<4.12"]
+#
+# [tool.uv]
+# # Holistic needs none of these. They are large, and OpenCV's windows need libraries that servers lack.
+# exclude-dependencies = ["jax", "jaxlib", "opencv-contrib-python", "sentencepiece"]
+# ///
+"""Runs MediaPipe Holistic for `slr_tf.readers.video`, in an environment that has no slr_tf.
+
+0.10.21 is the last release whose wheel holds the Holistic models, and it cannot be installed beside TensorFlow.
+Each line of input is a video's path or a camera's number. The answers are lines of JSON, and the last has "end".
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from mediapipe.python.solutions.holistic import Holistic
+
+Images = Iterator[tuple[float, np.ndarray]]
+_SUFFIX = "_landmarks"
+
+
+class UnreadableError(Exception):
+    pass
+
+
+def _video(path: str, send: Callable[..., None]) -> Images:
+    # Given a name and not a file, FFmpeg would take it for a URL or a pattern. A playlist may open nothing else.
+    with open(path, "rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+        if not container.streams.video:
+            raise UnreadableError("it holds no video")
+        stream, packets, count = container.streams.video[0], 0, 0
+        send(frames=stream.frames)
+        for packet in container.demux(stream):
+            packets += bool(packet.size)
+            for frame in packet.decode():
+                # Phones store the picture as the sensor saw it, and say how to turn it.
+                upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+                yield count / float(stream.guessed_rate or 30) if frame.time is None else frame.time, upright
+                count += 1
+        if packets < len(stream.index_entries) and "mp4" in container.format.name:
+            raise UnreadableError(f"it is truncated after {count} frames")
+
+
+def _camera(number: int) -> Images:
+    camera, start = cv2.VideoCapture(number), time.monotonic()
+    while True:
+        is_open, image = camera.read()
+        if not is_open:
+            raise UnreadableError("it gives no picture; is it connected, allowed, and not in use?")
+        yield time.monotonic() - start, image[..., ::-1]
+
+
+def main() -> None:
+    # Libraries print too, so the answers get standard output to themselves.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def send(**message: Any) -> None:
+        print(json.dumps(message), file=answers, flush=True)
+
+    with Holistic() as holistic:
+        send(ready=True)
+        for source in map(json.loads, sys.stdin):
+            try:
+                for seconds, image in _camera(source) if isinstance(source, int) else _video(source, send):
+                    result = holistic.process(np.ascontiguousarray(image))
+                    found = {name: getattr(result, name) for name in result._fields if name.endswith(_SUFFIX)}
+                    parts = {
+                        name.removesuffix(_SUFFIX): [(point.x, point.y, point.z) for point in part.landmark]
+                        for name, part in found.items()
+                        if part and "world" not in name
+                    }
+                    send(time=seconds, parts=parts)
+                send(end="")
+            except UnreadableError as error:
+                send(end=str(error))
+            except av.FFmpegError as error:
+                send(end=f"it is truncated, damaged or not a video ({error.strerror})")
+            except OSError as error:
+                send(end=error.strerror)
+            # Or tracking would carry over from one video to the next.
+            holistic.reset()
+
+
+if __name__ == "__main__":
+    main()

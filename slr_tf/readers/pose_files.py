@@ -1,0 +1,54 @@
+""".pose files, through pose-format."""
+
+from pathlib import Path
+
+import numpy as np
+
+from slr_tf.errors import InputError, blaming, needing_extra
+from slr_tf.landmarks import FACE_WITH_IRISES, HAND_NAMES, NUM_POINTS, PARTS, POSE_NAMES, Clip
+from slr_tf.readers.checks import DAMAGE, MAX_COORDINATE, check_file_size, check_frame_count
+
+_NAMES = {
+    "face": tuple(map(str, range(FACE_WITH_IRISES))),
+    "left_hand": HAND_NAMES,
+    "pose": POSE_NAMES,
+    "right_hand": HAND_NAMES,
+}
+_COMPONENTS = {f"{name.upper()}_LANDMARKS": name for name in PARTS}
+
+
+def read_pose(path: Path) -> Clip:
+    """Points are found by the names of their component and their own, so a reduced file reads like a full one."""
+    with needing_extra("pose"):
+        from pose_format import Pose
+    check_file_size(path)
+    with blaming("it is truncated, damaged or not a .pose file", *DAMAGE):
+        pose = Pose.read(path.read_bytes())
+    names = [component.name for component in pose.header.components]
+    if "pose_keypoints_2d" in names or "BODY_135" in names:
+        raise InputError("it holds OpenPose keypoints, and the models read MediaPipe's; extract from the video again")
+    if not set(names) & set(_COMPONENTS):
+        raise InputError(f"its components {names} are not MediaPipe Holistic's: {', '.join(_COMPONENTS)}")
+    frames, people, _, axes = pose.body.data.shape
+    check_frame_count(frames)
+    size = pose.header.dimensions.width, pose.header.dimensions.height
+    if people != 1 or axes < 2 or not all(size):
+        raise InputError(f"it needs one person and an image size, and has {people} and {size[0]}x{size[1]}")
+
+    values = np.where(pose.body.confidence[:, 0, :, None] > 0, np.ma.getdata(pose.body.data)[:, 0], np.nan)
+    clip, first = np.full((frames, NUM_POINTS, 3), np.nan, np.float32), 0
+    for component in pose.header.components:
+        part = _COMPONENTS.get(component.name)
+        for at, name in enumerate(component.points if part else (), first):
+            if name not in _NAMES[str(part)]:
+                raise InputError(f"its {component.name} has a point {name!r}, which MediaPipe has not")
+            if (index := _NAMES[str(part)].index(name)) < len(PARTS[str(part)]):
+                clip[:, PARTS[str(part)][index], :axes] = values[:, at, :3]
+        first += len(component.points)
+    if np.fmax.reduce(np.abs(clip[..., :2]), axis=None, initial=0) < min(*size, MAX_COORDINATE) and min(size) > 1:
+        raise InputError("its coordinates are not pixels of its image, so it was normalised; use the file from before")
+    clip[..., :2] /= size
+    # Some versions of pose-format multiply depth by the width, and some leave it.
+    if np.fmax.reduce(np.abs(clip[..., 2]), axis=None, initial=0) > MAX_COORDINATE:
+        clip[..., 2] /= size[0]
+    return clip

@@ -1,0 +1,54 @@
+"""Finding the table in a delimited text file."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from slr_tf.errors import InputError
+from slr_tf.readers.checks import check_file_size
+
+TEXT_SUFFIXES = (".csv", ".tsv")
+# A title, or Excel's `sep=` line, may stand above the header.
+HEADER_LINES = 20
+
+
+class Delimited(NamedTuple):
+    header_line: int  # counted from 1
+    names: list[str]
+    delimiter: str
+    body: str
+
+
+def column_name(cell: str) -> str:
+    return "_".join(cell.lower().split())
+
+
+def as_id(cell: str) -> str:
+    """pandas and spreadsheets write the whole numbers of a column with a gap as 12.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def read_delimited(path: Path, known: Callable[[Iterable[str]], int]) -> Delimited:
+    """The header is the line that, split one way or another, has the most column names that are `known`."""
+    check_file_size(path)
+    content = path.read_bytes()
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f'line {line} is not UTF-8 text; in a spreadsheet, save the file as "CSV UTF-8"') from error
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", HEADER_LINES)
+    readings = [
+        (number, [column_name(cell) for cell in _cells(line, delimiter)], delimiter)
+        for number, line in enumerate(lines[:HEADER_LINES], 1)
+        for delimiter in ",;\t|"
+    ]
+    number, names, delimiter = max(readings, key=lambda reading: known(reading[1]))
+    return Delimited(number, names, delimiter, "\n".join(lines[number:]))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])

@@ -1,0 +1,95 @@
+"""Recognising signs or phrases in an endless run of frames."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slr_tf.errors import InputError
+from slr_tf.landmarks import Clip
+from slr_tf.readers.checks import MAX_FRAMES
+from slr_tf.readers.in_memory import as_clip
+from slr_tf.runtime.activity import Activity
+from slr_tf.runtime.recognizer import Recognizer
+
+# In seconds: what the model sees on either side of the movement, and the shortest movement that can be a sign.
+_MARGIN, _SHORTEST = 0.12, 0.15
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A sign or a phrase, from `start` to `end` in seconds. `prediction` is what `Recognizer.predict` gave for it."""
+
+    start: float
+    end: float
+    prediction: Any
+
+    @property
+    def answer(self) -> str:
+        return str(self.prediction)
+
+    @property
+    def confidence(self) -> float:
+        return self.prediction.probability
+
+    def to_json(self) -> dict[str, Any]:
+        times = {"start": round(self.start, 3), "end": round(self.end, 3)}
+        return times | {"confidence": round(self.confidence, 6)} | self.prediction.to_json()
+
+
+class Stream:
+    """Cuts frames into utterances at the signer's rests.
+
+    An utterance ends once the hands have been lowered or out of view for `pause` seconds, or still for `hold`.
+    One that the model doubts is dropped, unless `doubtful` asks for those too.
+    """
+
+    def __init__(
+        self, recognizer: Recognizer, fps: float = 30, *, pause: float = 0.3, hold: float = 0.8, doubtful: bool = False
+    ) -> None:
+        if not (fps > 0 and pause > 0 and hold > 0):
+            raise InputError("fps, pause and hold must be above 0")
+        self._recognizer, self._doubtful = recognizer, doubtful
+        self._step, self._pause, self._hold = 1 / fps, pause, hold
+        self._frames: deque[tuple[float, Clip]] = deque()
+        self._capacity = recognizer.metadata.frames or MAX_FRAMES
+        self._activity = Activity()
+        self._time = -self._step
+        self._start: float | None = None
+        self._last_raised = self._last_moved = -np.inf
+
+    def feed(self, frame: Any, time: float | None = None) -> Utterance | None:
+        """Take a frame [543, 3] or a MediaPipe result, and return the utterance that it ends, if any.
+
+        `time` is in seconds; without it, frames come at `fps`.
+        """
+        if len(clip := as_clip(frame)) != 1:
+            raise InputError(f"feed takes one frame at a time, not {len(clip)}")
+        if time is not None and not time >= self._time and self._frames:
+            raise InputError(f"time went back from {self._time} to {time}")
+        self._time = now = self._time + self._step if time is None else time
+        # A copy, because callers reuse their arrays.
+        points = np.where(clip[0].any(-1, keepdims=True), clip[0], np.float32(np.nan))
+        self._frames.append((now, points))
+        is_raised, has_moved = self._activity.feed(points)
+        if is_raised:
+            self._last_raised = now
+        if has_moved:
+            self._last_moved, self._start = now, now if self._start is None else self._start
+        if self._start is None:
+            while self._frames and (self._frames[0][0] < now - _MARGIN or len(self._frames) >= self._capacity):
+                self._frames.popleft()
+            return None
+        rests = now - self._last_raised >= self._pause or now - self._last_moved >= self._hold
+        return self.flush() if rests or len(self._frames) >= self._capacity else None
+
+    def flush(self) -> Utterance | None:
+        """End the utterance that is under way, as at the end of a video."""
+        start, end, self._start = self._start, self._last_moved, None
+        frames = [points for time, points in self._frames if time <= end + _MARGIN]
+        self._frames.clear()
+        if start is None or end - start < _SHORTEST:
+            return None
+        prediction = self._recognizer.predict(np.stack(frames))
+        return Utterance(start, end, prediction) if self._doubtful or not prediction.doubt else None

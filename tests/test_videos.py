@@ -1,0 +1,93 @@
+"""These tests download MediaPipe, into the environment that the video reader sets up for itself."""
+
+import json
+import shutil
+import sys
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+
+from slr_tf import InputError, Recognizer, extract_landmarks, extraction, read_landmarks, write_records
+from slr_tf.__main__ import main
+from slr_tf.landmarks import HANDS, POSE
+
+
+def write_video(path, images, rotation=0):
+    """Without loss, so that MediaPipe sees the same pictures again."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(path, "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264rgb", 25, {"crf": "0", "preset": "ultrafast"})
+        (stream.height, stream.width), stream.pix_fmt = images[0].shape[:2], "rgb24"
+        stream.set_display_rotation(rotation)
+        for image in images:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")))
+        container.mux(stream.encode())
+
+
+@pytest.fixture(scope="module")
+def video(shared):
+    return shared / "data/pose-files/test_video.mp4"
+
+
+def test_a_folder_of_videos_to_predictions(video, glosser_model, tmp_path, capsys, monkeypatch):
+    with av.open(video) as container:
+        images = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    videos, data = tmp_path / "videos", tmp_path / "data"
+    black = [np.zeros_like(images[0])] * 3
+    write_video(videos / "ana/NA/portrait $(x) %d.mov", [np.rot90(image) for image in images], rotation=-90)
+    write_video(videos / "ben/007/late.mp4", black + images[20:26])
+    write_video(videos / "ben/007/black.mp4", black)
+    shutil.copy(video, videos / "ana/NA/upright.mp4")
+    whole = (videos / "ben/007/late.mp4").read_bytes()
+    (videos / "ben/007/half.mp4").write_bytes(whole[: len(whole) // 2])
+    (videos / "ben/007/text.mp4").write_text("not a video")
+
+    assert main(["extract", str(videos), "--out", str(data)]) == 1
+    *_, black, half, text = capsys.readouterr().err.splitlines()
+    assert "black.mp4: nobody is seen in any of its 3 frames" in black
+    assert "half.mp4: it is truncated" in half
+    assert "text.mp4: it is truncated, damaged or not a video" in text
+    assert not (data / "train.csv").exists()
+
+    tracked = []
+    monkeypatch.setattr(extraction, "read_landmarks", lambda path: tracked.append(path.name) or read_landmarks(path))
+    index = extract_landmarks(videos, data, skip_bad=True)
+    assert sorted(tracked) == ["black.mp4", "half.mp4", "text.mp4"]
+    assert pd.read_csv(data / "train.csv", dtype=str, na_filter=False).sign.tolist() == ["NA", "NA", "007"]
+    turned, upright, late = (read_landmarks(data / path) for path in index.path)
+    assert len(upright) == 58
+    assert not np.isnan(upright[:, HANDS]).all()
+    np.testing.assert_array_equal(turned, upright)
+    assert np.isnan(late[:, POSE[0], 0]).tolist() == [True] * 3 + [False] * 6
+
+    assert set(write_records(data, tmp_path / "records").clips.signer) == {"ana", "ben"}
+    (videos / "index.csv").write_text("path,label\nben/007/late.mp4,late\nben/007/black.mp4,black\n")
+    direct = write_records(videos, tmp_path / "direct", skip_bad=True)
+    assert (direct.clips.frames.tolist(), len(direct.manifest.left_out)) == ([9], 1)
+
+    assert main(["predict", str(glosser_model), str(video), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["label"] == Recognizer(glosser_model).predict(upright).label
+    assert main(["live", str(glosser_model), str(video), "--json", "--doubtful"]) == 0
+    first = json.loads(capsys.readouterr().out.splitlines()[0])
+    assert 0 <= first["start"] < first["end"] < 2.5
+
+
+def test_extraction_replaces_no_file_of_the_users(tmp_path):
+    for name in ("videos/hi/a.mp4", "videos/no/a.mp4", "data/train.csv"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=r"train\.csv: exists and was not written by slr_tf"):
+        extract_landmarks(tmp_path / "videos", tmp_path / "data")
+    with pytest.raises(InputError, match="it lies inside"):
+        extract_landmarks(tmp_path / "videos", tmp_path / "videos/data")
+
+
+def test_a_missing_extra_is_one_error_and_not_a_bad_clip(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pose_format", None)
+    for sign in ("hi", "no"):
+        (tmp_path / sign).mkdir()
+        (tmp_path / sign / "a.pose").write_text("unread")
+    with pytest.raises(InputError, match=r'^pose_format is not installed.*"\.\[pose\]"$'):
+        write_records(tmp_path, tmp_path / "records", skip_bad=True)

@@ -1,0 +1,68 @@
+"""Streaming, on validation clips joined into one run of frames."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+import slr_tf
+from benchmarks.workbench import Workbench
+from slr_tf import synthetic
+from slr_tf.landmarks import HANDS, Clip
+from slr_tf.runtime import Utterance
+
+FPS = 25  # that of WLASL's videos
+_JITTER = 0.001
+
+
+def _out_of_view(clip: Clip, frames: int) -> Clip:
+    rest = np.repeat(clip[-1:], frames, 0)
+    rest[:, HANDS] = np.nan
+    return rest
+
+
+def _still(clip: Clip, frames: int) -> Clip:
+    return clip[-1] + np.random.default_rng(0).normal(0, _JITTER, (frames, *clip.shape[1:])).astype(np.float32)
+
+
+RESTS: dict[str, Callable[[Clip], Clip]] = {
+    "hands out of view for 1 s": lambda clip: _out_of_view(clip, FPS),
+    "nobody in view for 0.5 s": lambda clip: np.full((FPS // 2, *clip.shape[1:]), np.nan, np.float32),
+    "the last posture held for 1 s": lambda clip: _still(clip, FPS),
+}
+
+
+def streaming(bench: Workbench) -> None:
+    records = bench.records(synthetic.write_signs)
+    rows = records.select("val")
+    clips = list(records.read(rows))
+    for run in bench.runs:
+        recognizer = slr_tf.Recognizer(slr_tf.convert([run], bench.folder / "model.tflite").path)
+        for name, rest in RESTS.items():
+            figures = measure_stream(recognizer, clips, rows.label.tolist(), rest)
+            print(f"{run}, {name}:", ", ".join(f"{key} {value:.3f}" for key, value in figures.items()), flush=True)
+
+
+def measure_stream(
+    recognizer: slr_tf.Recognizer, clips: Sequence[Clip], truths: Sequence[str], rest: Callable[[Clip], Clip]
+) -> dict[str, float]:
+    """`found` is a share of the clips that are recognised on their own, and `false` one of the stream's answers.
+
+    An answer belongs to the clip in which it starts. It is false unless it is the first there to have the right sign.
+    """
+    utterances: list[Utterance] = []
+    stream, ends, seconds = slr_tf.Stream(recognizer, FPS), [0], 0.0
+    for clip in clips:
+        frames = np.concatenate([clip, rest(clip)])
+        ends.append(ends[-1] + len(frames))
+        start = time.perf_counter()
+        utterances += filter(None, map(stream.feed, frames))
+        seconds += time.perf_counter() - start
+    owners = np.searchsorted(ends, [each.start * FPS + 0.5 for each in utterances]) - 1
+    found = {owner for owner, each in zip(owners, utterances, strict=True) if each.answer == truths[owner]}
+    right = {number for number, clip in enumerate(clips) if str(recognizer.predict(clip)) == truths[number]}
+    return {
+        "found": len(found & right) / len(right),
+        "false": 1 - len(found) / max(len(utterances), 1),
+        "ms per frame": 1000 * seconds / ends[-1],
+    }
