@@ -1,6 +1,7 @@
 """Tiny recipes, random clips and other things that several test files need."""
 
 import json
+import re
 import subprocess
 import sys
 import warnings
@@ -83,6 +84,10 @@ def operators(content):
     return [op["op_name"] for op in details], {
         op["op_name"] for op in producer.values() if op["index"] not in delegated
     }
+
+
+def python_examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def python(*arguments, executable=sys.executable, check=True, **options):

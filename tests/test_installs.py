@@ -11,7 +11,23 @@ import numpy as np
 import pytest
 
 from slr_tf import Recognizer, read_landmarks
-from tests.support import QUICK, ROOT, python, set_arguments
+from tests.support import QUICK, ROOT, python, python_examples, set_arguments
+
+# MediaPipe's own objects, against which the stand-ins of tests/readers were written.
+REAL_RESULTS = """
+import numpy as np
+from mediapipe.tasks.python.components.containers import category, landmark
+from mediapipe.tasks.python.vision import HandLandmarkerResult
+video = cv2.VideoCapture("video.mp4")
+images = [cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2RGB) for _ in range(30)][20:]
+results = list(map(mp.solutions.holistic.Holistic().process, images))
+whole, hands = map(slr_tf.read_landmarks, (results, list(map(mp.solutions.hands.Hands().process, images))))
+assert np.nanmedian(np.abs(whole - hands)[..., :2]) < 0.02
+at, hand = next((at, each.right_hand_landmarks) for at, each in enumerate(results) if each.right_hand_landmarks)
+points = list(map(landmark.NormalizedLandmark.create_from_pb2, hand.landmark))
+result = HandLandmarkerResult([[category.Category(score=1, category_name="Right")]], [points], [])
+assert (slr_tf.read_landmarks(result)[0, 522:] == whole[at, 522:]).all()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -45,20 +61,21 @@ def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
             *set_arguments("bert", **QUICK | {"epochs": 10, "learning_rate": 2e-3}),
         ],
         ["convert", "run", "--out", "model.tflite"],
-        ["evaluate", "model.tflite", "tfrecords/sign_data", "--json"],
+        ["evaluate", "model.tflite", "tfrecords/sign_data", "--json", "--report", "report.html"],
     ]
     script = f"import slr_tf.__main__ as cli; print(cli.__file__); assert not any(map(cli.main, {commands}))"
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     first, *_, last = python("-c", script, **options).stdout.splitlines()
     assert first.startswith(str(tmp_path / "site"))
     assert json.loads(last)["top1"] > 0.5
+    assert (tmp_path / "report.html").exists()
     assert "usage: slr-tf convert" in subprocess.check_output(
         [tmp_path / "site/bin/slr-tf", "convert", "--help"], text=True, **options
     )
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="MediaPipe 0.10.21 has no wheel for this Python")
-def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_model, sign_data, tmp_path):
+def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_model, sign_data, shared, tmp_path):
     (packages,) = re.findall(r"^pip install (mediapipe.*)$", (ROOT / "docs/deploying.md").read_text(), re.MULTILINE)
     executable = environment(tmp_path / "env", packages.split(), ["--no-deps", wheel])
     clip = sign_data / "landmarks/1.parquet"
@@ -70,6 +87,11 @@ def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_mode
     expected = Recognizer(sign_model).predict(read_landmarks(clip)).label
     assert python("-c", script, sign_model, clip, executable=executable, cwd=tmp_path).stdout.strip() == expected
     assert expected in python("-m", "slr_tf", "predict", sign_model, clip, executable=executable, cwd=tmp_path).stdout
+
+    shutil.copy(sign_model, tmp_path / "model.tflite")
+    shutil.copy(shared / "data/pose-files/test_video.mp4", tmp_path / "video.mp4")
+    (example,) = (each for each in python_examples(ROOT / "docs/deploying.md") if "import mediapipe" in each)
+    assert python("-c", example + REAL_RESULTS, executable=executable, cwd=tmp_path).stdout.startswith("synthetic_")
 
 
 @pytest.mark.skipif(

@@ -106,6 +106,15 @@ class Graph:
         code = self._model.operatorCodes[operator.opcodeIndex]
         code.version = max(code.version, version)
 
+    def set_signature(self, input_name: str, output_names: list[str]) -> None:
+        def ends(names: list[str], indices: list[int]) -> list[schema.TensorMapT]:
+            return [schema.TensorMapT(name.encode(), index) for name, index in zip(names, indices, strict=True)]
+
+        inputs, outputs = ends([input_name], self._main.inputs), ends(output_names, self.outputs)
+        self._model.signatureDefs = [schema.SignatureDefT(inputs, outputs, b"serving_default")]
+        for end in (*inputs, *outputs):  # for bindings that know no signatures
+            self.tensors[end.tensorIndex].name = end.name
+
     def to_bytes(self) -> bytes:
         """Without the tensors that nothing uses, and the long names of operations that the others came from."""
         main, (signature,) = self._main, self._model.signatureDefs

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.export.graph import Graph
 from slr_tf.landmarks import MODEL_POINTS
 from slr_tf.models import LandmarkModel
 from slr_tf.models.ensemble import ensemble_logits
@@ -46,5 +47,8 @@ def _unpadded_length(clip: tf.Tensor) -> tf.Tensor:
 
 
 def to_tflite(module: EnsembleModule) -> bytes:
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([module.serve.get_concrete_function()], module)
-    return converter.convert()
+    # Given the module too, the converter would name the ends itself, by way of a SavedModel, in four times the time.
+    serve = module.serve.get_concrete_function()
+    graph = Graph(tf.lite.TFLiteConverter.from_concrete_functions([serve]).convert())
+    graph.set_signature("inputs", sorted(serve.structured_outputs))
+    return graph.to_bytes()

@@ -22,9 +22,12 @@ def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
     fillings = []
     narrow = {each.outputs[0]: each.inputs[0] for each in graph.operators if graph.kind(each) == Op.DEQUANTIZE}
     layers = (each for each in operators if graph.kind(each) in (Op.FULLY_CONNECTED, Op.CONV_2D))
-    for index in (narrow.get(layer.inputs[1], layer.inputs[1]) for layer in layers):
+    for layer in layers:
+        index = narrow.get(layer.inputs[1], layer.inputs[1])
         if (weights := graph.values(index)) is None or weights.size < _MIN_WEIGHTS:
             continue
+        if weights.dtype == np.int8 and graph.tensors[layer.inputs[0]].type == schema.TensorType.FLOAT32:
+            continue  # XNNPACK refuses sparse weights with dynamic range
         rows = csr_array(weights.reshape(-1, weights.shape[-1]) != 0)
         starts, columns = (_narrowest(each) for each in (rows.indptr, rows.indices))
         if starts.nbytes + columns.nbytes + rows.nnz * weights.itemsize > 0.8 * weights.nbytes:

@@ -15,15 +15,15 @@ from slr_tf.models.padding import NO_PADDING
 
 @keras.saving.register_keras_serializable("slr_tf")
 class Glosser(Block):
-    """Features [batch, time, 2 sides, width] to logits.
+    """Features [batch, time, 2 sides, width] to the mean logits of some towers, and to each tower's own.
 
-    One encoder reads both sides. At half the frame rate, every layer then convolves over time and every second also
-    attends. A logit is `cosine_scale` times the cosine between the clip and its class, or with 0 a plain dense output.
+    The towers start from different weights and each has its own loss, so they make different mistakes.
     """
 
     def __init__(
         self,
         num_classes: int,
+        num_towers: PositiveInt = 2,
         num_layers: PositiveInt = 4,
         hidden_dim: PositiveInt = 128,
         intermediate_dim: PositiveInt = 256,
@@ -37,6 +37,36 @@ class Glosser(Block):
         super().__init__(**kwargs)
         if hidden_dim % (2 * num_heads):
             raise ValueError(f"hidden_dim ({hidden_dim}) must be a multiple of twice num_heads ({num_heads})")
+        sizes = num_classes, num_layers, hidden_dim, intermediate_dim, num_heads, kernel_size
+        self.towers = [
+            Tower(*sizes, dropout, head_dropout, cosine_scale, name=f"tower_{number}") for number in range(num_towers)
+        ]
+
+    def call(self, features: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        logits = [tower(features) for tower in self.towers]
+        return sum(logits[1:], logits[0]) / len(logits), *logits
+
+
+class Tower(Block):
+    """One encoder reads both sides. At half the frame rate, every layer then convolves and every second also attends.
+
+    A logit is `cosine_scale` times the cosine between the clip and its class, or with 0 a plain dense output.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        num_layers: int,
+        hidden_dim: int,
+        intermediate_dim: int,
+        num_heads: int,
+        kernel_size: int,
+        dropout: float,
+        head_dropout: float,
+        cosine_scale: float,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
         self.head_dim, self.cosine_scale = hidden_dim // num_heads, cosine_scale
         self.side_widen = Dense(hidden_dim, activation="silu", name="side_widen")
         self.side_narrow = Dense(hidden_dim // 2, name="side_narrow")
@@ -75,4 +105,6 @@ class CosineDense(keras.layers.Dense):
     """The cosine between its input and each column of its kernel."""
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return ops.normalize(inputs) @ ops.normalize(self.kernel, axis=0)
+        # Not `ops.normalize`, which becomes an operator that XNNPACK lacks.
+        unit = inputs * ops.rsqrt(ops.mean(inputs * inputs, -1, keepdims=True) + 1e-6) * inputs.shape[-1] ** -0.5
+        return unit @ ops.normalize(self.kernel, axis=0)

@@ -23,8 +23,8 @@ _CLIPS_PER_CALL = 16
 class LandmarkModel(keras.Model):
     """Takes the output of its `preprocessor` and returns logits, in the order of `task.labels`.
 
-    The network gets the features and, if they vary in length, a `mask` [batch, time]. It returns logits, or a pair
-    of logits and auxiliary logits. The latter take `auxiliary_weight` of the loss and are never exported.
+    The network gets the features and, if they vary in length, a `mask` [batch, time]. It returns logits, or logits
+    and then auxiliary ones. The latter share `auxiliary_weight` of the loss and are never exported.
     Where a batch carries a teacher's "soft_targets", matching those takes `distillation_weight` of the loss.
     """
 
@@ -74,9 +74,10 @@ class LandmarkModel(keras.Model):
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> tf.Tensor:
         logits, *auxiliary = tf.nest.flatten(y_pred)
-        loss = super().compute_loss(x, y, logits, sample_weight, training)
-        if auxiliary:
-            loss += self.auxiliary_weight * (super().compute_loss(x, y, auxiliary[0], sample_weight, training) - loss)
+        compute = super().compute_loss
+        loss, *others = (compute(x, y, each, sample_weight, training) for each in (logits, *auxiliary))
+        if others:
+            loss += self.auxiliary_weight * (sum(others) / len(others) - loss)
         if "soft_targets" in x:
             temperature = self.distillation_temperature
             divergence = keras.losses.KLDivergence()(x["soft_targets"], tf.nn.softmax(logits / temperature))

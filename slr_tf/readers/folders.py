@@ -33,6 +33,8 @@ def list_folders(root: Path, split_names: Collection[str]) -> pd.DataFrame:
 
 
 def _clips(folder: Path, depth: int) -> Iterator[Path]:
+    if (folder / "manifest.json").exists():  # records that were built inside their own data
+        return
     if frame_files(folder):
         yield folder
         return

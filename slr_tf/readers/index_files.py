@@ -67,6 +67,12 @@ def _known(header: Iterable[str]) -> int:
     return sum(not set(names).isdisjoint(header) for names in _NAMES.values())
 
 
+def _check_header(header: list[str]) -> None:
+    for wanted in (_NAMES["path"], _NAMES["sign"] + _NAMES["phrase"]):
+        if set(wanted).isdisjoint(header):
+            raise _NoIndexError(f"it has no column {wanted[0]}; its header is {', '.join(header)[:200]!r}")
+
+
 def _read_cells(path: Path) -> tuple[list[str], dict[int, list[str]]]:
     with blaming(path, csv.Error, *DAMAGE):
         if path.suffix.lower() == ".xlsx":
@@ -74,14 +80,13 @@ def _read_cells(path: Path) -> tuple[list[str], dict[int, list[str]]]:
             sheet = pd.read_excel(path, header=None, dtype=str, na_filter=False, engine="openpyxl").to_numpy().tolist()
             headers = [list(map(column_name, row)) for row in sheet[:HEADER_LINES]] or [[]]
             first = 1 + headers.index(header := max(headers, key=_known))
+            _check_header(header)
             rows = dict(enumerate(sheet[first:], first + 1))
         else:
             first, header, delimiter, body = read_delimited(path, _known)
+            _check_header(header)
             if body.count("\n") > MAX_CLIPS:
                 raise InputError(f"it is past the limit of {MAX_CLIPS:,} clips")
             reader = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True)
             rows = {first + reader.line_num: row for row in reader}  # noqa: B035
-    for wanted in (_NAMES["path"], _NAMES["sign"] + _NAMES["phrase"]):
-        if set(wanted).isdisjoint(header):
-            raise _NoIndexError(f"it has no column {wanted[0]}; its header is {', '.join(header)[:200]!r}")
     return header, {line: row for line, row in rows.items() if any(map(str.strip, row))}

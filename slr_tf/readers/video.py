@@ -47,11 +47,12 @@ def track(source: Path | int, limited: bool = False) -> Generator[tuple[float, C
         worker = _idle.get_nowait()
     except Empty:
         worker = _Worker()
-    is_idle = False
+    is_idle, time = False, -np.inf
     try:
         for message in worker.ask(source if isinstance(source, int) else str(source.absolute())):
             if "parts" in message:
-                yield message["time"], from_parts({name: [part] for name, part in message["parts"].items()}, 1)[0]
+                time = max(time, message["time"])  # some containers number their frames out of order
+                yield time, from_parts({name: [part] for name, part in message["parts"].items()}, 1)[0]
             elif "frames" in message and limited:
                 check_frame_count(message["frames"])
             elif "end" in message:

@@ -9,11 +9,12 @@ from slr_tf.recipes.recipe import Recipe
 
 
 def _glosser_size(clips: int) -> dict[str, Any]:
-    """A larger set gets fewer epochs, though more steps in all, and then a larger network."""
-    width, num_layers, batch_size = (128, 4, 32) if clips < 10_000 else (192, 6, 128)
+    """A larger set gets fewer epochs, though more steps in all, and then one larger tower in place of two."""
+    num_towers, width, num_layers, batch_size = (2, 128, 4, 32) if clips < 10_000 else (1, 192, 6, 128)
     return {
-        "epochs": max(30, min(round(80 * (1500 / clips) ** 0.3), 150)),
+        "epochs": max(30, min(round(60 * (1500 / clips) ** 0.3), 150)),
         "batch_size": 16 if clips < 500 else batch_size,
+        "num_towers": num_towers,
         "num_layers": num_layers,
         "hidden_dim": width,
         "intermediate_dim": 2 * width,
@@ -36,13 +37,15 @@ GLOSSER = Recipe(
     ),
     feature_augmentations=(augment.WarpTime(1.0), augment.MaskFrames(1.0, rate=0.03, frames=4)),
     sizing=_glosser_size,
-    epochs=80,
+    epochs=60,
     batch_size=32,
     learning_rate=5e-3,
     optimizer="muon",
     schedule="warmup_then_cosine",
     weight_decay=0.1,
     label_smoothing=0.1,
+    # Trained through their mean, the towers would be one wider network and gain nothing from disagreeing.
+    auxiliary_weight=1.0,
     # On a small validation set, the best epoch is mostly the luckiest.
     keep="last",
     temperature=0.95,

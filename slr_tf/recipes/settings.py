@@ -86,7 +86,9 @@ class Settings:
         fields = {field.name for field in dataclasses.fields(self)}
         updates = {name: value for name, value in changes.items() if name in fields}
         if "network" in updates:
-            updates = {"network_options": {}, "pretrained": False, "sizing": None} | updates
+            fresh = {"network_options": {}, "pretrained": False, "sizing": None}
+            # With all of the loss on its auxiliary logits, another network's main ones would learn nothing.
+            updates = fresh | {"auxiliary_weight": min(self.auxiliary_weight, 0.5)} | updates
         updates["given"] = self.given | changes.keys()
         try:
             changed = dataclasses.replace(self, **updates)

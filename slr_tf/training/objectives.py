@@ -48,7 +48,9 @@ class SignObjective(Objective):
 
     def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
         wrists = mask_missing(tf.gather(clip, [LEFT_HAND[0], RIGHT_HAND[0]], axis=1))
-        return {"outputs": tf.reshape(logits, [self.task.num_classes]), "hand_seen": tf.reduce_sum(wrists.present) > 0}
+        # A float, because LiteRT.js has no boolean tensors.
+        seen = tf.reshape(tf.minimum(tf.reduce_sum(wrists.present), 1.0), [1])
+        return {"outputs": tf.reshape(logits, [self.task.num_classes]), "hand_seen": seen}
 
 
 class PhraseObjective(Objective):

@@ -72,7 +72,7 @@ def test_every_form_of_a_pruned_cnn_is_close_small_and_on_xnnpack(form, toleranc
     ranges = [measure_ranges(plain, 0, images[1:])]
     content = quantise(plain, [form], ranges)
     assert np.abs(answer(content, images[0]) - answer(plain, images[0])).mean() < tolerance
-    assert len(content) < 0.7 * len(quantise(plain, [form], ranges, portable=True))
+    assert (len(content) < 0.7 * len(quantise(plain, [form], ranges, portable=True))) == (form != "int8")
     assert ("QUANTIZE" in operators(content)[0]) == (form == "static int8")
     assert not operators(content)[1] - {"SIN"}
 

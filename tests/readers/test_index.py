@@ -62,6 +62,7 @@ def with_files(root, *names, shape=(3, 1662)):
 def test_folders_give_the_sign_the_signer_and_the_split(tmp_path, prefix, signer, split):
     names = [f"{prefix}007/0.npy", f"{prefix}007/1.npy", f"{prefix}NA/[a]*.MOV", f"{prefix}नमस्ते/a.pose"]
     litter = (f"{prefix}NA/._a.mov", f"{prefix}NA/Thumbs.db", "README.txt", ".git/a/b/c.npy")
+    litter += ("records/manifest.json", "records/shards-1/clips.parquet")
     index = read_index(with_files(tmp_path, *names, *litter))
     assert index.task == Signs(("007", "NA", "नमस्ते"))
     assert index.clips.path.tolist() == names

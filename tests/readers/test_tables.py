@@ -99,7 +99,8 @@ def test_irises_are_dropped(saved):
 
 
 def test_a_csv_file_as_a_spreadsheet_saves_it(tmp_path):
-    text = "Take 1\r\n\r\nFrame;Type;Landmark Index;X;Y\r\n7,0; Pose ;1; 0,25;5e-1\r\n;;;;\r\n7;pose;2;#N/A;\N{MINUS SIGN}1\r\n"
+    text = "Take 1\r\n\r\nFrame;Type;Landmark Index;X;Y\r\n"
+    text += "7,0; Pose ;1; 0,25;5e-1\r\n;;;;\r\n7;pose;2;#N/A;\N{MINUS SIGN}1\r\n"
     (tmp_path / "clip.CSV").write_text(text, "utf-16", newline="")
     expected = np.full((1, 543, 3), np.nan)
     expected[0, 490] = 0.25, 0.5, 0

@@ -29,7 +29,7 @@ def test_a_recipes_own_values_give_it_back_through_a_file(recipe, tmp_path):
 @pytest.mark.parametrize(
     ("name", "settings", "cause"),
     [
-        ("gpt", {}, "one of efficientnet, bert"),
+        ("gpt", {}, "one of glosser, speller"),
         ("bert", {"epoch": 3}, r"did you mean epochs\?"),
         ("bert", {"epochs": 0}, "epochs: Input should be greater than 0"),
         ("bert", {"learning_rate": "nan"}, "learning_rate: Input should be a finite"),

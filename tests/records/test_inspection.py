@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from slr_tf import write_records
 from slr_tf.__main__ import main
@@ -25,7 +26,7 @@ def test_counts_and_suspicious_clips(tmp_path, capsys):
     found = json.loads(last)
     assert found["counts"] == {"sign": {"hi": {"train": 8}, "no": {"train": 1}}, "signer": {"ana": {"train": 9}}}
     assert [found["frames"][name] for name in ("shortest", "median", "longest")] == [2, 20, 178]
-    assert found["missing"]["any hand"] == 39 / 320
+    assert found["missing"]["any hand"] == pytest.approx(39 / 320)
     assert {each["path"].split("/")[-1][:-4]: each["why"] for each in found["suspicious"]} == {
         "handless": "no hand",
         "glimpse": "a hand in under a tenth of its frames",

@@ -10,6 +10,7 @@ import pytest
 from slr_tf import InputError
 from slr_tf.tasks import PhrasePrediction, Phrases, Signs
 from slr_tf.tasks.metadata import Metadata
+from slr_tf.tasks.task import Calibration
 
 AB = Phrases(("a", "b"))
 
@@ -64,7 +65,7 @@ def test_top1_and_top5():
 
 
 def test_metadata_keeps_labels_as_they_are(tmp_path):
-    path, metadata = tmp_path / "model.tflite", Metadata(Signs(("NA", "007", "नमस्ते")), 0.5)
+    path, metadata = tmp_path / "model.tflite", Metadata(Signs(("NA", "007", "नमस्ते")), Calibration(0.5, 0.7), frames=9)
     path.write_bytes(b"model")
     with pytest.raises(InputError, match=r"not a \.tflite model exported by slr_tf"):
         Metadata.read(path)
