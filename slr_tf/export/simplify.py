@@ -4,6 +4,7 @@ The converter has already folded BatchNorm and constants.
 """
 
 import copy
+import math
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -13,6 +14,8 @@ from slr_tf.export.graph import Graph, Op, Operator
 # XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, some thirty times slower.
 _MAX_DEPTHWISE_TAPS = 25
 _MAX_CONCATENATED = 4
+# A smaller tensor, such as a class token, has too little after it to be worth a hand-over.
+_MIN_FENCED_VALUES = 1024
 
 
 def simplify(content: bytes) -> bytes:
@@ -22,6 +25,7 @@ def simplify(content: bytes) -> bytes:
         Op.EXPAND_DIMS: _as_reshape,
         Op.SPLIT_V: _as_slices,
         Op.CONCATENATION: _as_short_concatenations,
+        Op.BATCH_MATMUL: _fence_off_fixed_shapes,
     }
     for kind, rewrite in rewrites.items():
         groups = [rewrite(graph, each) if graph.kind(each) == kind else [each] for each in graph.operators]
@@ -87,6 +91,21 @@ def _as_short_concatenations(graph: Graph, operator: Operator) -> list[Operator]
     graph.set_shape(tail.outputs[0], shape)
     operator.inputs = operator.inputs[:-_MAX_CONCATENATED] + tail.outputs
     return [tail, *_as_short_concatenations(graph, operator)]
+
+
+def _fence_off_fixed_shapes(graph: Graph, operator: Operator) -> list[Operator]:
+    """Where a clip is resampled to a fixed length, add a copy that XNNPACK cannot run.
+
+    It plans a run of operators anew whenever the shape of one input changes. Those past the copy are planned only once.
+    """
+    (output,), shape = operator.outputs, graph.shape(operator.outputs[0])
+    is_fixed = -1 not in shape and shape[0] == 1 and math.prod(shape) >= _MIN_FENCED_VALUES
+    if not (is_fixed and -1 in graph.shape(operator.inputs[0])):
+        return [operator]
+    operator.outputs = [graph.add_like(output)]
+    fence = graph.new_operator(Op.GATHER, [operator.outputs[0], _integers(graph, [0])], output)
+    fence.builtinOptionsType, fence.builtinOptions = schema.BuiltinOptions.GatherOptions, schema.GatherOptionsT()
+    return [operator, fence]
 
 
 def _drop_reshapes(graph: Graph) -> None:

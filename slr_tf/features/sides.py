@@ -1,6 +1,7 @@
 """Each side of the body in the signer's own measures, for the default isolated-sign recipe.
 
-Arrays here are [clips, moments, 2 sides, points].
+Arrays here are [clips, moments, 2 sides, 2 axes or 1, points]. x and y go through each operation together, because an
+export spends its time on the number of its operations, not on their size.
 """
 
 from itertools import combinations, pairwise
@@ -12,7 +13,7 @@ import tensorflow as tf
 
 from slr_tf.features.geometry import TINY, difference_matrix, mask_missing
 from slr_tf.features.preprocessor import Preprocessor
-from slr_tf.features.resampling import active_span, resample, step
+from slr_tf.features.resampling import active_span, frame_numbers, resample, step
 from slr_tf.landmarks import FINGER_CHAINS, MIRROR, NOSE, RIGHT_ARM, RIGHT_HAND, RIGHT_OF_HEAD
 from slr_tf.records import Clips
 
@@ -26,7 +27,8 @@ _TIPS = [chain[-1] for chain in FINGER_CHAINS]
 _PAIRS = list(combinations([0, *_TIPS, *(chain[2] for chain in FINGER_CHAINS[1:])], 2))
 _PLACED = [FINGER_CHAINS[2][1], 0, *_TIPS[:3], _TIPS[4]]  # the palm first
 
-_OUTWARD = np.array([[1], [-1]], np.float32)
+_X, _Y = np.eye(2, dtype=np.float32)[..., None]
+_OUTWARD = np.stack([_Y + _X, _Y - _X])
 # A point counts as known once this share of a moment's weight falls on frames that have it: across about four moments.
 _KNOWN_SHARE = 0.02
 # In shoulder widths, for a typical adult. The sums are the two that keep the steadiest ratio from person to person.
@@ -34,14 +36,10 @@ _SHOULDERS_PLUS_EARS, _NECK_PLUS_THRICE_FACE, _HAND_RADIUS, _HAND_BELOW_NOSE = 1
 
 
 class Track(NamedTuple):
-    """`known` is from 0 to 1, and x and y mean nothing where it is 0."""
+    """`known` is from 0 to 1, and `xy` means nothing where it is 0."""
 
-    x: tf.Tensor
-    y: tf.Tensor
+    xy: tf.Tensor
     known: tf.Tensor
-
-    def at(self, position: int) -> "Track":
-        return Track(*(values[..., position : position + 1] for values in self))
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -62,8 +60,11 @@ class SideFeatures(Preprocessor):
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         hands, pose = _sample(clips, self.num_frames)
         hands, pose, has_body = _in_body_frame(hands, pose)
-        features = tf.concat([_hand_features(hands, pose, has_body), _arm_features(pose), hands.known], -1)
-        features = _swapped_if(_left_leads(hands), features)
+        motion = _change(hands)
+        by_axis, single = _hand_features(hands, motion, pose, has_body)
+        blocks = tf.concat([by_axis, *_arm_features(pose)], -1), single, hands.known
+        rows = (tf.reshape(each, [-1, self.num_frames, 2, each.shape[3] * each.shape[4]]) for each in blocks)
+        features = _swapped_if(_left_leads(hands, motion), tf.concat(list(rows), -1))
         return features, tf.zeros_like(clips.length) + self.num_frames
 
 
@@ -71,19 +72,20 @@ def _sample(clips: Clips, count: int) -> tuple[Track, Track]:
     """The hands, which are known or unknown as a whole, and the pose."""
     points = mask_missing(clips.select([*_RIGHT, *(MIRROR[point] for point in _RIGHT)]))
     columns = tf.reshape(tf.concat([points.values[..., :2], points.present], -1), [-1, len(_RIGHT), 3])
-    sides = clips.pad(tf.reshape(tf.transpose(columns, [0, 2, 1]), [-1, 2, 3 * len(_RIGHT)]))
-    x, y, present = (values[..., :_HAND] for values in tf.split(sides, 3, -1))
-    span = active_span(tf.concat([x, y], -1), tf.reduce_max(present, -1, keepdims=True), clips.length)
+    grid = clips.pad(tf.reshape(tf.transpose(columns, [0, 2, 1]), [-1, 2, 3, len(_RIGHT)]))
+    time, seen = frame_numbers(grid), tf.reduce_max(grid[..., 2:, :_HAND], -1, keepdims=True)
+    span = active_span(grid[..., :2, :_HAND], seen, time, clips.length)
 
     batch = 1 if clips.is_single else clips.count
-    sampled = resample(tf.reshape(sides, [batch, -1, 6 * len(_RIGHT)]), *span, count)
-    x, y, share = tf.split(tf.reshape(sampled, [1 if clips.is_single else -1, count, 2, 3 * len(_RIGHT)]), 3, -1)
-    track = Track(x / (share + TINY), y / (share + TINY), tf.minimum(share / _KNOWN_SHARE, 1.0))
-    hands, pose = Track(*(each[..., :_HAND] for each in track)), Track(*(each[..., _HAND:] for each in track))
+    sampled = resample(tf.reshape(grid, [batch, -1, 6 * len(_RIGHT)]), time, *span, count)
+    sampled = tf.reshape(sampled, [1 if clips.is_single else -1, count, 2, 3, len(_RIGHT)])
+    share = sampled[..., 2:, :]
+    xy, known = sampled[..., :2, :] / (share + TINY), tf.minimum(share / _KNOWN_SHARE, 1.0)
+    hands, hands_known = xy[..., :_HAND], known[..., :_HAND]
     # A point that a hand always lacks stands at the centre of the others.
-    ever = step(hands.known)
-    x, y = (axis * ever + _mean(axis, ever, -1) * (1 - ever) for axis in hands[:2])
-    return Track(x, y, tf.reduce_max(hands.known, -1, keepdims=True)), pose
+    ever = step(hands_known)
+    hands = hands * ever + _mean(hands, ever, -1) * (1 - ever)
+    return Track(hands, tf.reduce_max(hands_known, -1, keepdims=True)), Track(xy[..., _HAND:], known[..., _HAND:])
 
 
 def _in_body_frame(hands: Track, pose: Track) -> tuple[Track, Track, tf.Tensor]:
@@ -91,102 +93,98 @@ def _in_body_frame(hands: Track, pose: Track) -> tuple[Track, Track, tf.Tensor]:
 
     x and y each have a unit of their own, which undoes the image's aspect ratio.
     """
-    shoulder, eye, ear, mouth, nose = map(pose.at, (_SHOULDER, _EYE, _EAR, _MOUTH, _NOSE))
-    whole = shoulder.known * eye.known * ear.known * mouth.known * nose.known
-    whole *= _other(whole)
-    has_body = step(tf.reduce_sum(whole, [1, 2], keepdims=True))
+    ruler = _ruler()
+    unneeded = ~ruler.any((0, 1)) & (np.arange(ruler.shape[-1]) != _NOSE)
+    whole = tf.reduce_min(pose.known + unneeded, [2, 4], keepdims=True)
+    has_body = step(tf.reduce_max(whole, 1, keepdims=True))
 
     def measure(from_body: tf.Tensor, from_hands: tf.Tensor) -> tf.Tensor:
         return _mean(from_body, whole) + _mean(from_hands, hands.known) * (1 - has_body)
 
-    across = shoulder.x + ear.x
-    width = (_other(across) - across) * _OUTWARD / _SHOULDERS_PLUS_EARS
-    height = (shoulder.y - eye.y + 3 * (mouth.y - eye.y)) / _NECK_PLUS_THRICE_FACE
-    by_hand = _centred(hands)[2] / _HAND_RADIUS
-    x_unit, y_unit = (measure(tf.abs(extent), by_hand) + TINY**0.5 for extent in (width, height))
+    extent = tf.reduce_sum(pose.xy * ruler, [2, 4], keepdims=True)
+    centre = tf.reduce_mean(hands.xy, -1, keepdims=True)
+    unit = measure(tf.abs(extent), _radius(hands.xy - centre) / _HAND_RADIUS) + TINY**0.5
+    origin = measure(_at(pose.xy, _NOSE), centre - unit * (_HAND_BELOW_NOSE * _Y))
     # Negative where x was reversed and the points kept their names.
-    x_unit *= 1 - 2 * step(-_mean(width, whole))
-    x_origin, y_origin = (
-        measure(nose.x, _centre(hands.x)),
-        measure(nose.y, _centre(hands.y) - _HAND_BELOW_NOSE * y_unit),
-    )
-    hands, pose = (Track((x - x_origin) / x_unit, (y - y_origin) / y_unit, known) for x, y, known in (hands, pose))
+    unit *= 1 - 2 * step(_mean(extent, whole) * -_X)
+    hands_xy, pose_xy = ((xy - origin) / unit for xy in (hands.xy, pose.xy))
 
-    def distance(wrist: Track) -> tf.Tensor:
-        return _mean(_length(hands.x[..., :1] - wrist.x, hands.y[..., :1] - wrist.y), hands.known * whole)
-
-    wrist = pose.at(_WRIST)
-    crossed = step(distance(wrist) - distance(Track(*map(_other, wrist))))
-    hands = Track(*(_swapped_if(crossed, values) for values in hands))
-    return hands._replace(x=hands.x * _OUTWARD), pose._replace(x=pose.x * _OUTWARD), has_body
+    wrist, arm = _at(hands_xy, 0), _at(pose_xy, _WRIST)
+    farther = (_length(wrist - arm) - _length(wrist - _other(arm))) * (hands.known * whole)
+    crossed = step(tf.reduce_sum(farther, [1, 2], keepdims=True))
+    hands = Track(_swapped_if(crossed, hands_xy) * _OUTWARD, _swapped_if(crossed, hands.known))
+    return hands, Track(pose_xy * _OUTWARD, pose.known), has_body
 
 
-def _hand_features(hands: Track, pose: Track, has_body: tf.Tensor) -> tf.Tensor:
-    """Shape, place and motion. The factors bring each kind of feature to a spread of about 1."""
-    x, y, radius = _centred(hands)
-    x, y = x / radius, y / radius
-    shape = tf.concat([x, y], -1)
-    bones = _differences(x, _BONES), _differences(y, _BONES)
+def _ruler() -> np.ndarray:
+    """The weight of each pose coordinate [sides, axes, points] in a shoulder width, measured across and measured down."""
+    ruler = np.zeros((2, 2, len(_RIGHT) - _HAND), np.float32)
+    ruler[:, 0, [_SHOULDER, _EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_EARS
+    ruler[:, 1, [_SHOULDER, _EYE, _MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
+    return ruler
+
+
+def _hand_features(hands: Track, motion: tf.Tensor, pose: Track, has_body: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Shape, place and motion: those with an x and a y, and the others. The factors bring each to a spread of about 1."""
+    offsets = hands.xy - tf.reduce_mean(hands.xy, -1, keepdims=True)
+    radius = _radius(offsets)
+    shape = offsets / radius
+    bones = _mix(shape, difference_matrix(_HAND, _BONES))
     # A bone that points at the camera has no direction to speak of.
-    directions = [axis * tf.math.rsqrt(tf.square(bones[0]) + tf.square(bones[1]) + 0.02) for axis in bones]
-    spans = _length(_differences(x, _PAIRS), _differences(y, _PAIRS)) - 1.2
+    directions = bones * tf.math.rsqrt(tf.reduce_sum(bones * bones, 3, keepdims=True) + 0.02)
+    spans = _length(_mix(shape, difference_matrix(_HAND, _PAIRS))) - 1.2
 
     choice = np.eye(_HAND, dtype=np.float32)[:, _PLACED]
-    placed = Track(_mix(hands.x, choice), _mix(hands.y, choice), hands.known)
-    nose, palm = pose.at(_NOSE), Track(*map(_other, placed.at(0)))
-    x, y = placed.x - nose.x * nose.known * has_body, placed.y - nose.y * nose.known * has_body
-    place = [2 * x, 2 * y - 1, 3 * tf.exp(-3 * _length(x, y)), radius / _HAND_RADIUS - 1]
-    from_palm = [tf.tanh(3 * offset) * palm.known for offset in (placed.x + palm.x, placed.y - palm.y)]
-    motion = [1.5 * _change(shape, hands.known), *(2 * tf.tanh(10 * _change(axis, hands.known)) for axis in placed[:2])]
-    return tf.concat([shape, *directions, spans, *place, *from_palm, *motion], -1) * hands.known
+    placed = _mix(hands.xy, choice)
+    from_nose = placed - _at(pose.xy, _NOSE) * (_at(pose.known, _NOSE) * has_body)
+    from_palm = tf.tanh(3 * (placed + _other(_at(placed, 0)) * (_X - _Y))) * _other(hands.known)
+    changes = 1.5 * _change(Track(shape, hands.known)), 2 * tf.tanh(_mix(motion, 10 * choice))
+    by_axis = [shape, directions, 2 * from_nose - _Y, from_palm, *changes]
+    single = [spans, 3 * tf.exp(-3 * _length(from_nose)), radius / _HAND_RADIUS - 1]
+    return tf.concat(by_axis, -1) * hands.known, tf.concat(single, -1) * hands.known
 
 
-def _arm_features(pose: Track) -> tf.Tensor:
-    motion = (tf.tanh(10 * _change(axis, pose.known)[..., : len(RIGHT_ARM)]) for axis in pose[:2])
-    return tf.concat([2 * pose.x * pose.known, (pose.y - 0.5) * pose.known, *motion], -1)
+def _arm_features(pose: Track) -> tuple[tf.Tensor, tf.Tensor]:
+    return (pose.xy * (2 * _X + _Y) - 0.5 * _Y) * pose.known, tf.tanh(10 * _change(pose)[..., : len(RIGHT_ARM)])
 
 
-def _left_leads(hands: Track) -> tf.Tensor:
-    """The hand that leads moves more and is held higher. A resting hand may well be seen more."""
-    speed = _length(_change(hands.x, hands.known), _change(hands.y, hands.known)) * hands.x.shape[1]
-    effort = tf.reduce_mean((speed / 2 + tf.nn.relu(1.5 - hands.y)) * hands.known, [1, 3], keepdims=True)
-    return step(effort[:, :, 1:] - effort[:, :, :1])
+def _left_leads(hands: Track, motion: tf.Tensor) -> tf.Tensor:
+    """[clips, 1, 1, 1]. The hand that leads moves more and is held higher. A resting hand may well be seen more."""
+    effort = (_length(motion) * (motion.shape[1] / 2) + tf.nn.relu(1.5 - hands.xy[..., 1:, :])) * hands.known
+    lead = tf.reduce_mean(effort, [1, 4], keepdims=True) * np.array([-1, 1], np.float32)[:, None, None]
+    return step(tf.reduce_sum(lead, 2))
 
 
-def _centred(hands: Track) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """x and y about each hand's centre, and its root mean square radius."""
-    x, y = hands.x - _centre(hands.x), hands.y - _centre(hands.y)
-    return x, y, tf.sqrt(_centre(x * x + y * y) + 1e-8)
-
-
-def _centre(values: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(values, -1, keepdims=True)
+def _radius(offsets: tf.Tensor) -> tf.Tensor:
+    """The root mean square of a hand's points about its centre."""
+    return tf.sqrt(2 * tf.reduce_mean(offsets * offsets, [3, 4], keepdims=True) + 1e-8)
 
 
 def _mean(values: tf.Tensor, weights: tf.Tensor, axes: int | tuple[int, int] = (1, 2)) -> tf.Tensor:
     """By default over a whole clip. It is 0 where the weights are."""
-    return tf.reduce_sum(values * weights, axes, keepdims=True) / (tf.reduce_sum(weights, axes, keepdims=True) + TINY)
+    return tf.reduce_mean(values * weights, axes, keepdims=True) / (tf.reduce_mean(weights, axes, keepdims=True) + TINY)
 
 
-def _length(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
-    return tf.sqrt(x * x + y * y)
+def _length(vectors: tf.Tensor) -> tf.Tensor:
+    return tf.sqrt(tf.reduce_sum(vectors * vectors, 3, keepdims=True))
 
 
-def _change(values: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+def _change(track: Track) -> tf.Tensor:
     """Since the moment before."""
-    return tf.pad((values[:, 1:] - values[:, :-1]) * (known[:, 1:] * known[:, :-1]), [[0, 0], [1, 0], [0, 0], [0, 0]])
+    xy, known = track
+    return tf.pad((xy[:, 1:] - xy[:, :-1]) * (known[:, 1:] * known[:, :-1]), [[0, 0], [1, 0], [0, 0], [0, 0], [0, 0]])
+
+
+def _at(values: tf.Tensor, position: int) -> tf.Tensor:
+    return values[..., position : position + 1]
 
 
 def _other(values: tf.Tensor) -> tf.Tensor:
-    return tf.concat([values[:, :, 1:], values[:, :, :1]], 2)
+    return tf.concat(tf.split(values, 2, 2)[::-1], 2)
 
 
 def _swapped_if(condition: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     return values * (1 - condition) + _other(values) * condition
-
-
-def _differences(values: tf.Tensor, pairs: list[tuple[int, int]]) -> tf.Tensor:
-    return _mix(values, difference_matrix(_HAND, pairs))
 
 
 def _mix(values: tf.Tensor, matrix: np.ndarray) -> tf.Tensor:

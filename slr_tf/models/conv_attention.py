@@ -54,8 +54,12 @@ class RotaryAttention(SelfAttention):
 
     def score(self, query: tf.Tensor, key: tf.Tensor, positions: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         cos, sin = (ops.cast(table, query.dtype) for table in positions)
-        query, key = (heads * cos + tf.concat(tf.split(heads, 2, -1)[::-1], -1) * sin for heads in (query, key))
-        return super().score(query, key, None)
+
+        def turned(heads: tf.Tensor, scale: float) -> tf.Tensor:
+            # An export of a known length folds the scale into the tables.
+            return heads * (cos * scale) + tf.concat(tf.split(heads, 2, -1)[::-1], -1) * (sin * scale)
+
+        return tf.matmul(turned(query, self.scale), turned(key, 1.0), transpose_b=True)
 
 
 def rotary_positions(length: tf.Tensor, head_dim: int) -> tuple[tf.Tensor, tf.Tensor]:

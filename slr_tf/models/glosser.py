@@ -15,7 +15,7 @@ from slr_tf.models.padding import NO_PADDING
 
 @keras.saving.register_keras_serializable("slr_tf")
 class Glosser(Block):
-    """Features [batch, time, 2 sides, width] to the mean logits of some towers, and to each tower's own.
+    """Features [batch, an even time, 2 sides, width] to the mean logits of some towers, and to each tower's own.
 
     The towers start from different weights and each has its own loss, so they make different mistakes.
     """
@@ -93,7 +93,9 @@ class Tower(Block):
     def call(self, features: tf.Tensor) -> tf.Tensor:
         sides = self.side_narrow(self.side_widen(features))
         frames = tf.reshape(sides, [-1, sides.shape[1], 2 * sides.shape[-1]])
-        frames = self.embed_norm(self.embed_conv(frames)[:, ::2])
+        # Every second frame, as half of each pair: XNNPACK has no slice with a stride.
+        pairs = tf.reshape(self.embed_conv(frames), [-1, frames.shape[1] // 2, 2 * frames.shape[2]])
+        frames = self.embed_norm(pairs[..., : frames.shape[2]])
         positions = rotary_positions(frames.shape[1], self.head_dim)
         for block in self.blocks:
             frames = block(frames, padding=NO_PADDING, positions=positions)

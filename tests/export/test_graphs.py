@@ -55,6 +55,13 @@ def test_simplifying_keeps_the_results_and_leaves_xnnpack_all_the_work():
     ]
 
 
+def test_what_follows_a_resampling_is_a_run_of_its_own():
+    plain = converted(lambda rows: tf.tanh(tf.tanh(tf.matmul(rows, rows, transpose_a=True)) + 1), [1, None, 32])
+    simple, rows = simplify(plain), rng.normal(size=(1, 5, 32))
+    assert_allclose(answer(simple, rows), answer(plain, rows), atol=1e-6)
+    assert operators(simple)[0].count("DELEGATE") == operators(plain)[0].count("DELEGATE") + 1
+
+
 @pytest.mark.parametrize(
     ("form", "tolerance"), [("float32", 1e-6), ("float16", 1e-3), ("int8", 0.01), ("static int8", 0.02)]
 )

@@ -5,10 +5,11 @@ from benchmarks.accuracy import CAMERAS
 from numpy.testing import assert_allclose
 
 from slr_tf.features import SideFeatures
-from slr_tf.features.resampling import active_span
+from slr_tf.features.resampling import active_span, frame_numbers
 from slr_tf.synthetic.signer import Signer
 
 LEFT, POSE, RIGHT = np.r_[468:489], np.r_[489:522], np.r_[522:543]
+SHAPE = np.r_[:21, 96:117]
 EXACT = {
     **{
         name: CAMERAS[name]
@@ -47,7 +48,7 @@ def test_with_no_pose_the_hands_give_the_place_size_and_shape():
     clip[:, POSE] = np.nan
     hand = clip[0, RIGHT, :2] - clip[0, RIGHT, :2].mean(0)
     found = features(clip)
-    assert_allclose(found[5, 0, :42], (hand / np.sqrt((hand**2).sum(1).mean())).T.ravel(), atol=1e-3, equal_nan=False)
+    assert_allclose(found[5, 0, SHAPE], (hand / np.sqrt((hand**2).sum(1).mean())).T.ravel(), atol=1e-3, equal_nan=False)
     assert not found[:, 1].any()
     assert_allclose(features(clip * 0.5 + 0.2), found, atol=1e-3)
 
@@ -58,7 +59,7 @@ def test_the_hand_that_moves_leads_even_if_the_resting_one_is_seen_more():
     resting[:, LEFT] = np.nanmean(clip[:, RIGHT] - clip[:, RIGHT[:1]], 0) + clip[:, [POSE[15]]]
     resting[::3, RIGHT] = np.nan
     found = features(resting)
-    assert found[:, 0, :42].std(0).mean() > 10 * found[:, 1, :42].std(0).mean()
+    assert found[:, 0][:, SHAPE].std(0).mean() > 10 * found[:, 1][:, SHAPE].std(0).mean()
 
 
 def test_short_gaps_are_bridged_and_long_ones_are_not():
@@ -67,7 +68,7 @@ def test_short_gaps_are_bridged_and_long_ones_are_not():
     clip[6:9, RIGHT] = clip[20:60, RIGHT] = np.nan
     gapped = features(clip)
     assert_allclose(gapped[:8], whole[:8], atol=1e-3)
-    assert np.abs(gapped[20, 0, :42]).max() < 0.1 * np.abs(whole[20, 0, :42]).max()
+    assert np.abs(gapped[20, 0, SHAPE]).max() < 0.1 * np.abs(whole[20, 0, SHAPE]).max()
 
 
 @pytest.mark.parametrize(
@@ -88,5 +89,6 @@ def test_the_sign_lies_between_the_postures_held_at_its_ends(path, expected):
     seen = np.array([[[place != "."], [False]] for place in path], np.float32)
     places = np.array([0.1 * int(place) for place in path.replace(".", "0")])[:, None, None]
     hands = (rng.uniform(0.2, 0.3, 42) + places + rng.normal(0, 0.0005, (len(path), 2, 42))) * seen
-    span = active_span(tf.constant(hands[None], tf.float32), tf.constant(seen[None]), tf.constant([len(path)]))
+    hands = tf.constant(hands.reshape(1, -1, 2, 2, 21), tf.float32)
+    span = active_span(hands, tf.constant(seen[None, ..., None]), frame_numbers(hands), tf.constant([len(path)]))
     assert tuple(np.ravel(span)) == expected
