@@ -87,7 +87,8 @@ def convert(
     shares = [weight * (number in kept) for number, weight in enumerate(weighting.weights)]
     verifier = Verifier(members, shares, frames)
     copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
-    unquantised = simplify(to_tflite(EnsembleModule(copies, [shares[number] for number in kept], frames)))
+    module = EnsembleModule(copies, [shares[number] for number in kept], frames)
+    unquantised = simplify(to_tflite(module), portable=bool(submission))
     calibrates = precision == "auto" and verifier.keras_score is not None
     ranges = [
         measure_ranges(unquantised, number, verifier.calibration_inputs()) for number in range(len(kept) * calibrates)

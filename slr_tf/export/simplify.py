@@ -18,7 +18,8 @@ _MAX_CONCATENATED = 4
 _MIN_FENCED_VALUES = 1024
 
 
-def simplify(content: bytes) -> bytes:
+def simplify(content: bytes, portable: bool = False) -> bytes:
+    """`portable` also makes the rewrites that only tflite-runtime 2.14 needs."""
     graph = Graph(content)
     rewrites = {
         Op.DEPTHWISE_CONV_2D: _halve_long_kernel,
@@ -27,6 +28,8 @@ def simplify(content: bytes) -> bytes:
         Op.CONCATENATION: _as_short_concatenations,
         Op.BATCH_MATMUL: _fence_off_fixed_shapes,
     }
+    if portable:
+        rewrites |= dict.fromkeys((Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MINIMUM, Op.MAXIMUM), _in_four_dimensions)
     for kind, rewrite in rewrites.items():
         groups = [rewrite(graph, each) if graph.kind(each) == kind else [each] for each in graph.operators]
         graph.operators = [operator for group in groups for operator in group]
@@ -58,10 +61,8 @@ def _halve_long_kernel(graph: Graph, operator: Operator) -> list[Operator]:
 
 
 def _as_reshape(graph: Graph, operator: Operator) -> list[Operator]:
-    shape = graph.shape(operator.outputs[0])
-    if shape.count(-1) > 1:
-        return [operator]
-    return [graph.new_operator(Op.RESHAPE, [operator.inputs[0], _integers(graph, shape)], operator.outputs[0])]
+    (output,) = operator.outputs
+    return [operator if graph.shape(output).count(-1) > 1 else _reshape(graph, operator.inputs[0], output)]
 
 
 def _as_slices(graph: Graph, operator: Operator) -> list[Operator]:
@@ -108,6 +109,22 @@ def _fence_off_fixed_shapes(graph: Graph, operator: Operator) -> list[Operator]:
     return [operator, fence]
 
 
+def _in_four_dimensions(graph: Graph, operator: Operator) -> list[Operator]:
+    """tflite-runtime 2.14 aborts at broadcasting in five. The first is the batch, of one clip."""
+    if len(graph.shape(output := operator.outputs[0])) < 5:
+        return [operator]
+
+    def without_batch(index: int) -> int:
+        graph.set_shape(lower := graph.add_like(index), graph.shape(index)[-4:])
+        return lower
+
+    sources = operator.inputs
+    operator.inputs = [without_batch(index) if len(graph.shape(index)) == 5 else index for index in sources]
+    operator.outputs = [without_batch(output)]
+    before = [_reshape(graph, *pair) for pair in zip(sources, operator.inputs, strict=True) if pair[0] != pair[1]]
+    return [*before, operator, _reshape(graph, operator.outputs[0], output)]
+
+
 def _drop_reshapes(graph: Graph) -> None:
     """Each is a copy. Those around a dense layer are for training's sake, and those in a row or to no effect go too."""
     readers = graph.readers()
@@ -131,6 +148,10 @@ def _drop_reshapes(graph: Graph) -> None:
                 graph.require_version(operator, 5)
     needed = {*graph.outputs, *graph.readers()}
     graph.operators = [each for each in graph.operators if graph.kind(each) != Op.RESHAPE or each.outputs[0] in needed]
+
+
+def _reshape(graph: Graph, source: int, output: int) -> Operator:
+    return graph.new_operator(Op.RESHAPE, [source, _integers(graph, graph.shape(output))], output)
 
 
 def _integers(graph: Graph, values: object) -> int:

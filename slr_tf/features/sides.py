@@ -117,7 +117,7 @@ def _in_body_frame(hands: Track, pose: Track) -> tuple[Track, Track, tf.Tensor]:
 
 
 def _ruler() -> np.ndarray:
-    """The weight of each pose coordinate [sides, axes, points] in a shoulder width, measured across and measured down."""
+    """The weight of each pose coordinate [sides, axes, points] in a shoulder width, as x and as y measure it."""
     ruler = np.zeros((2, 2, len(_RIGHT) - _HAND), np.float32)
     ruler[:, 0, [_SHOULDER, _EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_EARS
     ruler[:, 1, [_SHOULDER, _EYE, _MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
@@ -125,7 +125,7 @@ def _ruler() -> np.ndarray:
 
 
 def _hand_features(hands: Track, motion: tf.Tensor, pose: Track, has_body: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Shape, place and motion: those with an x and a y, and the others. The factors bring each to a spread of about 1."""
+    """Shape, place and motion: those with an x and a y, and the others. The factors bring each spread near 1."""
     offsets = hands.xy - tf.reduce_mean(hands.xy, -1, keepdims=True)
     radius = _radius(offsets)
     shape = offsets / radius

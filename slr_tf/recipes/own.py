@@ -67,7 +67,7 @@ SPELLER = Recipe(
         augment.BlendFrames(1.0, rate=0.04, frames=6),
         augment.MaskFrames(1.0, rate=0.015, frames=5),
     ),
-    epochs=40,
+    epochs=50,
     batch_size=32,
     learning_rate=4e-3,
     optimizer="adamw",
@@ -77,4 +77,5 @@ SPELLER = Recipe(
     auxiliary_weight=0.3,
     supplemental_share=2 / 3,
     batch_by_length=True,
+    keep="last",
 )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import keras
 import tensorflow as tf
 
-from slr_tf.features.geometry import mask_missing
 from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.phrases import PADDING_LOGIT
@@ -47,9 +46,9 @@ class SignObjective(Objective):
         return [keras.metrics.CategoricalAccuracy(self.task.metric)]
 
     def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
-        wrists = mask_missing(tf.gather(clip, [LEFT_HAND[0], RIGHT_HAND[0]], axis=1))
-        # A float, because LiteRT.js has no boolean tensors.
-        seen = tf.reshape(tf.minimum(tf.reduce_sum(wrists.present), 1.0), [1])
+        wrists = tf.gather(clip, [LEFT_HAND[0], RIGHT_HAND[0]], axis=1)
+        # NaN and 0 fail both comparisons. The result is a float, because LiteRT.js has no boolean tensors.
+        seen = tf.reshape(tf.cast(tf.reduce_any((wrists > 0) | (wrists < 0)), tf.float32), [1])
         return {"outputs": tf.reshape(logits, [self.task.num_classes]), "hand_seen": seen}
 
 

@@ -39,7 +39,7 @@ def test_the_other_recipes_learn_and_keep_the_epoch_that_they_ask_for(name, run_
     metric = run.model.task.metric
     scores = run.history.set_index("epoch")[f"val_{metric}"]
     assert scores.index.tolist() == list(range(1, TINY[name]["epochs"] + 1))
-    assert run.info.kept_epoch == (len(scores) if name == "glosser" else scores[::-1].idxmax())
+    assert run.info.kept_epoch == (len(scores) if name in ("glosser", "speller") else scores[::-1].idxmax())
     assert scores[run.info.kept_epoch] > 0.7
     assert run.info.validation_split == "the index's split; unseen signers"
     assert evaluate(run.path, signs if metric == "top1" else phrases, "val").metrics[metric] == pytest.approx(

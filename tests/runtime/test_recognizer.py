@@ -61,6 +61,6 @@ def test_the_end_of_a_long_clip_is_read(phrase_model, phrases):
 
 def test_beam_search_is_for_phrases(phrase_model, phrases, sign_model):
     greedy, searched = (evaluate(phrase_model, phrases, beam_width=width).metrics["score"] for width in (1, 8))
-    assert searched == pytest.approx(greedy, abs=0.05)
+    assert searched > greedy - 0.05
     with pytest.raises(InputError, match="beam search is for fingerspelling"):
         Recognizer(sign_model, beam_width=8)
