@@ -142,10 +142,18 @@ def _choose_plan(
     `cnns` are the members that have a static form, each with the agreement with Keras that it must keep.
     """
 
+    def is_close(score: float | None, reference: float | None) -> bool:
+        return (score or 0) >= (reference or 0) - ALLOWED_LOSS - 1e-9
+
     def holds(plan: Plan) -> bool:
         verdict = judge(plan)
         agrees = all(verdict.agreement >= least for member, least in cnns.items() if plan[member] == "static int8")
-        return agrees and not verdict.fault and (verdict.score or 0) >= (keras_score or 0) - ALLOWED_LOSS - 1e-9
+        if verdict.fault or not agrees:
+            return False
+        # A clip that even float16's rounding turns is a tie, and on a small set one clip is more than the allowance.
+        return is_close(verdict.score, keras_score) or (
+            not (rounded := judge(uniform("float16"))).fault and is_close(verdict.score, rounded.score)
+        )
 
     def uniform(form: Form) -> Plan:
         return (form,) * count

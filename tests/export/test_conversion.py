@@ -76,7 +76,8 @@ def test_each_member_takes_its_own_precision_and_preprocessing_stays_float(run_o
         (None, 0.9, ("int8", "int8", "int8")),
         ((1, "int8"), 0.9, ("int8", "float16", "int8")),
         (None, None, ("float16",) * 3),
-        (None, 0.91, ("float32",) * 3),
+        (None, 0.91, ("int8",) * 3),
+        ((1, "int8"), 0.91, ("int8", "float16", "int8")),
     ],
 )
 def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expected):
@@ -84,6 +85,13 @@ def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expect
         return Verdict(None, 0.89 if fragile in enumerate(plan) else 0.896, 1.0)
 
     assert conversion._choose_plan(3, {}, judge, keras_score) == expected
+
+
+def test_auto_falls_back_on_float32_when_the_logits_are_off():
+    def judge(plan):
+        return Verdict(None if set(plan) == {"float32"} else "off", 0.9, 1.0)
+
+    assert conversion._choose_plan(2, {0: 0}, judge, 0.9) == ("float32", "float32")
 
 
 @pytest.mark.parametrize(
