@@ -19,7 +19,8 @@ def write_video(path, images, rotation=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264rgb", 25, {"crf": "0", "preset": "ultrafast"})
-        (stream.height, stream.width), stream.pix_fmt = images[0].shape[:2], "rgb24"
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.pix_fmt = images[0].shape[:2], "rgb24"
         stream.set_display_rotation(rotation)
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")))

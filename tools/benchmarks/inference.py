@@ -67,6 +67,7 @@ def spelling(bench: Workbench) -> None:
     exports = {
         "conformer, float32": slr_tf.convert([conformer], bench.folder / "float32", precision="float32"),
         "conformer, default": slr_tf.convert([conformer], bench.folder / "conformer"),
+        "conformer, int8": slr_tf.convert([conformer], bench.folder / "int8", precision="int8"),
         "speller, default": slr_tf.convert([speller], bench.folder / "speller"),
     }
     plain = _bare(to_tflite(EnsembleModule([Member.of(conformer).model], [1.0])))
@@ -76,16 +77,13 @@ def spelling(bench: Workbench) -> None:
     _compare_exports(exports, np.split(frames, np.cumsum(lengths))[:-1], untouched)
 
     clips = list(source.read(source.select("val").head(100)))
-    exact, quantised = (
-        np.array(
-            [prediction.logits.argmax(-1) for prediction in map(slr_tf.Recognizer(exports[name].path).predict, clips)]
-        )
-        for name in ("conformer, float32", "conformer, default")
-    )
-    same, spelled = exact == quantised, exact < len(source.labels)
-    print(
-        f"the same best class in {same.mean():.2%} of frames; in {same[spelled].sum()} of {spelled.sum()} with a letter"
-    )
+
+    def best_classes(name: str) -> np.ndarray:
+        return np.array([each.logits.argmax(-1) for each in map(slr_tf.Recognizer(exports[name].path).predict, clips)])
+
+    exact = best_classes("conformer, float32")
+    for name in ("conformer, default", "conformer, int8"):
+        print(f"{name}: the same best class in {(best_classes(name) == exact).mean():.2%} of frames")
 
 
 def depthwise(bench: Workbench) -> None:

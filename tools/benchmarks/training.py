@@ -27,19 +27,23 @@ def pipeline(bench: Workbench) -> None:
 
 
 def epoch(bench: Workbench) -> None:
-    """`fit` on records, with every augmentation, beside `fit` on one epoch's batches kept in memory."""
+    """`fit` on records, with every augmentation, beside `fit` on one epoch's batches kept in memory.
+
+    Starting the pipeline takes a fixed time. `model.fit` spends it in each epoch, and `train` once, so the small models
+    are also timed on five passes in a row.
+    """
     source = bench.records(synthetic.write_signs)
-    for name in ("glosser", "efficientnet", "bert"):
+    for name, passes in (("glosser", 1), ("glosser", 5), ("bert", 1), ("bert", 5), ("efficientnet", 1)):
         recipe = slr_tf.get_recipe(name, batch_size=32, pretrained=False)
         fit, batches = (
             partial(recipe.build_model(source).fit, shuffle=False, verbose=0),
             recipe.dataset(source, "train"),
         )
+        datasets = {"memory": batches.cache(), "records": batches}
         contenders = {
-            f"{name}: from memory": partial(fit, batches.cache()),
-            f"{name}: from records": partial(fit, batches),
+            f"{name}, {passes} passes: from {key}": partial(fit, each.repeat(passes)) for key, each in datasets.items()
         }
-        compare(contenders, len(batches) * recipe.batch_size, rounds=3)
+        compare(contenders, passes * len(batches) * recipe.batch_size, rounds=2)
 
 
 def conformer_training(bench: Workbench) -> None:
