@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _CLIPS = "extracted_landmarks"
 # The first columns of the index, by which a later extraction knows that it may replace it.
 _HEADER = "path,source_video,"
-# Each MediaPipe process takes about 400 MB.
+# Each MediaPipe process holds its own copy of the models.
 _MAX_DEFAULT_WORKERS = 8
 
 

@@ -11,7 +11,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from slr_tf.export.graph import Graph, Op, Operator
 
-# XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, some thirty times slower.
+# XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, which is far slower.
 _MAX_DEPTHWISE_TAPS = 25
 _MAX_CONCATENATED = 4
 # A smaller tensor, such as a class token, has too little after it to be worth a hand-over.

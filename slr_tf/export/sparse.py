@@ -28,9 +28,12 @@ def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
             continue
         if weights.dtype == np.int8 and graph.tensors[layer.inputs[0]].type == schema.TensorType.FLOAT32:
             continue  # XNNPACK refuses sparse weights with dynamic range
+        budget = 0.8 * weights.nbytes - np.count_nonzero(weights) * weights.itemsize
+        if budget < 0:  # as for every layer that was not pruned, which is spared the indexing
+            continue
         rows = csr_array(weights.reshape(-1, weights.shape[-1]) != 0)
         starts, columns = (_narrowest(each) for each in (rows.indptr, rows.indices))
-        if starts.nbytes + columns.nbytes + rows.nnz * weights.itemsize > 0.8 * weights.nbytes:
+        if starts.nbytes + columns.nbytes > budget:
             continue
         last = schema.DimensionMetadataT(format=schema.DimensionType.SPARSE_CSR)
         last.arraySegmentsType, last.arraySegments = _vector(starts)

@@ -43,7 +43,8 @@ def static_operators(graph: Graph, member: int) -> list[Operator]:
 def measure_ranges(content: bytes, member: int, inputs: Iterable[NDArray[np.float32]]) -> Ranges:
     """A typical clip's lowest and highest value of each tensor of `static_operators`. Rare extremes are clipped."""
     graph = Graph(content)
-    touched = {index for each in static_operators(graph, member) for index in (*each.inputs, *each.outputs)}
+    operators = static_operators(graph, member)
+    touched = {index for each in operators for index in (*each.inputs, *each.outputs)}
     if not (tensors := sorted(index for index in touched if index >= 0 and graph.values(index) is None)):
         return {}
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that keeping every tensor takes memory
@@ -56,7 +57,7 @@ def measure_ranges(content: bytes, member: int, inputs: Iterable[NDArray[np.floa
     for index, (low, high) in zip(tensors, np.mean(extremes, 0).tolist(), strict=True):
         floor = SIGMOID_FLOOR if Op.LOGISTIC in map(graph.kind, readers[index]) else low
         ranges[index] = min(max(low, floor), 0.0), max(high, 1e-6)
-    for cap in (each for each in static_operators(graph, member) if graph.kind(each) == Op.MINIMUM):
+    for cap in (each for each in operators if graph.kind(each) == Op.MINIMUM):
         ranges[cap.inputs[0]] = ranges[cap.outputs[0]]
     return ranges
 

@@ -23,8 +23,7 @@ from slr_tf.readers.video import VIDEO_SUFFIXES, read_video
 from slr_tf.readers.wide_table import WIDE_COLUMNS, is_wide, read_wide_table
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
-LANDMARK_SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose")
-SUFFIXES = (*LANDMARK_SUFFIXES, *VIDEO_SUFFIXES)
+SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose", *VIDEO_SUFFIXES)
 _COLUMNS = LONG_COLUMNS | WIDE_COLUMNS
 
 

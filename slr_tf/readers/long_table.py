@@ -9,6 +9,7 @@ from slr_tf.errors import InputError
 from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
 from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
+from slr_tf.readers.text import column_name
 
 _KEYS = ("frame", "type", "landmark_index")
 LONG_COLUMNS = frozenset((*_KEYS, "x", "y", "z"))
@@ -29,7 +30,7 @@ def read_long_table(table: Table, points: Points) -> Clip:
     columns = table.read_complete(_KEYS, axes)
     frame, index = as_integers(columns["frame"]), as_integers(columns["landmark_index"])
     names, codes = as_codes(columns["type"])
-    parts = ["_".join(name.lower().split()) for name in names]
+    parts = list(map(column_name, names))
     if unknown := [name for name in parts if name not in PARTS]:
         raise InputError(f"its type {unknown[0]!r} is not one of {', '.join(PARTS)}")
 
@@ -48,7 +49,7 @@ def read_long_table(table: Table, points: Points) -> Clip:
 
 
 def _is_in_kaggles_order(frame: Integers, parts: list[str], codes: Integers, index: Integers) -> bool:
-    """Comparing every row with what is expected takes a tenth of the time that placing it does."""
+    """Comparing every row with what is expected is quicker than placing it."""
     if len(frame) % NUM_POINTS or parts != list(PARTS):
         return False
     frames, codes, index = (values.reshape(-1, NUM_POINTS) for values in (frame, codes, index))

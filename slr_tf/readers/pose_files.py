@@ -38,12 +38,12 @@ def read_pose(path: Path) -> Clip:
     values = np.where(pose.body.confidence[:, 0, :, None] > 0, np.ma.getdata(pose.body.data)[:, 0], np.nan)
     clip, first = np.full((frames, NUM_POINTS, 3), np.nan, np.float32), 0
     for component in pose.header.components:
-        part = _COMPONENTS.get(component.name)
-        for at, name in enumerate(component.points if part else (), first):
-            if name not in _NAMES[str(part)]:
-                raise InputError(f"its {component.name} has a point {name!r}, which MediaPipe has not")
-            if (index := _NAMES[str(part)].index(name)) < len(PARTS[str(part)]):
-                clip[:, PARTS[str(part)][index], :axes] = values[:, at, :3]
+        if part := _COMPONENTS.get(component.name):
+            for at, name in enumerate(component.points, first):
+                if name not in _NAMES[part]:
+                    raise InputError(f"its {component.name} has a point {name!r}, which MediaPipe has not")
+                if (index := _NAMES[part].index(name)) < len(PARTS[part]):
+                    clip[:, PARTS[part][index], :axes] = values[:, at, :3]
         first += len(component.points)
     if np.fmax.reduce(np.abs(clip[..., :2]), axis=None, initial=0) < min(*size, MAX_COORDINATE) and min(size) > 1:
         raise InputError("its coordinates are not pixels of its image, so it was normalised; use the file from before")
