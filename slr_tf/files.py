@@ -1,4 +1,4 @@
-"""Writing files so that a kill or a full disk leaves the earlier ones whole."""
+"""Writing files so that a kill, a full disk or a second writer leaves the earlier ones whole."""
 
 import os
 import shutil
@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from slr_tf.errors import InputError
+from slr_tf.errors import InputError, blaming
 
 PathLike = str | os.PathLike[str]
+LOCK_NAME = ".slr_tf-lock"
 _STAGING_PREFIX = ".slr_tf-partial-"
 
 
@@ -22,6 +23,27 @@ def staged(path: PathLike) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Make `folder` if need be, and take it for one writer. Raises InputError at once if another has it.
+
+    The operating system holds the lock, so a kill releases it. An empty file, LOCK_NAME, stays in the folder.
+    """
+    from filelock import FileLock, Timeout  # not part of an install for prediction alone
+
+    lock = FileLock(folder / LOCK_NAME)
+    with blaming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError("another slr-tf command is writing here; wait for it, or choose another folder") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def remove_leftovers(folder: Path) -> None:
