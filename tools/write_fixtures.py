@@ -53,8 +53,8 @@ def _write_data(folder: Path, task: str) -> list[Clip]:
         signer = Signer.number(number)
         for label in labels:
             clips.append((signer.sign if task == "signs" else signer.spell)(label, rng))
-            rows.append({"path": f"{len(rows)}.npy", column: label, "participant_id": number, "split": split})
-            np.save(folder / rows[-1]["path"], clips[-1])
+            np.save(folder / (name := f"{len(clips) - 1}.npy"), clips[-1])
+            rows.append({"path": name, column: label, "participant_id": number, "split": split})
     pd.DataFrame(rows).to_csv(folder / "train.csv", index=False)
     return clips[-len(labels) :]
 
@@ -62,7 +62,8 @@ def _write_data(folder: Path, task: str) -> list[Clip]:
 def main(out: Path) -> None:
     out.mkdir()
     os.chdir(out)
-    clips, expected = {}, {}
+    clips: dict[str, list[Clip]] = {}
+    expected: dict[str, Any] = {}
     for task in _LABELS:
         with tempfile.TemporaryDirectory() as data:
             clips[task] = _write_data(Path(data), task)
