@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     weights.add_argument("--weights", nargs="+", type=float, metavar="W", help="default: fitted on held-out clips")
     weights.add_argument("--weights-from", metavar="MODEL.tflite", help="reuse the weights of an earlier export")
     parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
-    parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN")
+    parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN or 0")
     return execute(parser, _convert, argv)
 
 

@@ -17,7 +17,7 @@ from slr_tf.training.objectives import objective_for
 class EnsembleModule(tf.Module):
     """`serve` takes one clip as `inputs`, in the competition's form, and returns `outputs`.
 
-    With `frames`, its input and outputs have fixed shapes, and frames of NaN at the end of the input are padding.
+    With `frames`, its input and outputs have fixed shapes, and frames of NaN or 0 at the end are padding.
     """
 
     def __init__(self, models: Sequence[LandmarkModel], weights: Sequence[float], frames: int | None = None) -> None:
@@ -41,8 +41,11 @@ class EnsembleModule(tf.Module):
 
 
 def _unpadded_length(clip: tf.Tensor) -> tf.Tensor:
-    x = Clips(tf.shape(clip)[:1], clip).select(MODEL_POINTS)[..., 0]
-    is_filled = tf.reduce_max(tf.cast(tf.equal(x, x), tf.float32), 1)
+    """Up to the last frame with a point in it, or the frame of -0.0 that ends a clip with nobody in view."""
+    values = tf.reshape(Clips(tf.shape(clip)[:1], clip).select(MODEL_POINTS), [clip.shape[0], -1])
+    has_point = tf.reduce_max(tf.cast(tf.abs(values) > 0, tf.float32), 1)
+    is_end_mark = tf.reduce_min(tf.cast(1 / values < 0, tf.float32), 1)
+    is_filled = tf.maximum(has_point, is_end_mark)
     return tf.cast(tf.reduce_max(is_filled * np.arange(1, clip.shape[0] + 1, dtype=np.float32)), tf.int32)
 
 

@@ -120,7 +120,10 @@ class Verifier:
 
     def _clips(self) -> Iterator[Clip]:
         own = (expand(values, points) for values, points in self._stored)
-        return (clip[: self._frames] for clip in chain(own, self._probes))
+        for clip in (each[: self._frames] for each in chain(own, self._probes)):
+            # In an input that is full, an empty last frame would count as padding.
+            ends_empty = 1 < len(clip) == self._frames and np.isnan(clip[-1]).all()
+            yield clip[:-1] if ends_empty else clip
 
 
 def _probes(clip: Clip) -> list[Clip]:

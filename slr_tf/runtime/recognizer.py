@@ -49,13 +49,16 @@ class Recognizer:
 
 
 def pad_inputs(inputs: NDArray[np.float32], frames: int | None) -> NDArray[np.float32]:
-    """For an export of a fixed number of `frames`, if it is one."""
+    """For an export of a fixed number of `frames`, if it is one. Inputs of that length count as padded already."""
     if frames is None:
         return inputs
     if len(inputs) > frames:
         raise InputError(f"a clip of {len(inputs)} frames is too long for a model exported with --frames {frames}")
     padded = np.full((frames, *inputs.shape[1:]), np.nan, np.float32)
     padded[: len(inputs)] = inputs
-    # Zeros are missing points too, and keep a last frame with nobody in it from being taken for padding.
-    padded[: len(inputs)][-1:] = np.nan_to_num(inputs[-1:])
+    if len(inputs) == frames:
+        padded[~(np.abs(inputs) > 0).reshape(frames, -1).any(1)] = np.nan
+    else:
+        # -0.0 is a missing point too, and keeps a last frame with nobody in it from being taken for padding.
+        padded[: len(inputs)][-1:] = np.where(np.abs(inputs[-1:]) > 0, inputs[-1:], -0.0)
     return padded
