@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
     parser.add_argument("--init", metavar="RUN", help="fine-tune a run, on the same signs or on new ones")
     parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
-    parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker", "tpu"], default="auto")
+    parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker"], default="auto")
     parser.add_argument("--tensorboard", action="store_true", help="also log to RUN/tensorboard")
     parser.add_argument("--overwrite", action="store_true", help="replace the run that is in the folder")
     parser.add_argument("--show-settings", action="store_true", help="print the recipe's settings and do not train")

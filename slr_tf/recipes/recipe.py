@@ -23,7 +23,7 @@ from slr_tf.training.compression import ACTIVATION_LIMIT, compress
 from slr_tf.training.devices import DeviceSettings
 from slr_tf.training.distillation import Teacher, copy_weights
 from slr_tf.training.objectives import objective_for
-from slr_tf.training.optimizers import OPTIMIZERS
+from slr_tf.training.optimizers import OPTIMIZERS, SharedLossScale
 from slr_tf.training.pipeline import Pipeline, batching
 from slr_tf.training.run import Run
 from slr_tf.training.schedules import SCHEDULES
@@ -82,11 +82,12 @@ class Recipe(Settings):
         compress(model, steps, self.quantisation_aware, self.sparsity)
         rate = SCHEDULES[self.schedule](self.learning_rate, steps)
         objective = objective_for(records.task)
+        optimizer = OPTIMIZERS[self.optimizer](rate, weight_decay=self.weight_decay, global_clipnorm=self.clip_norm)
         model.compile(
-            OPTIMIZERS[self.optimizer](rate, weight_decay=self.weight_decay, global_clipnorm=self.clip_norm),
+            SharedLossScale(optimizer) if device.precision == "mixed_float16" else optimizer,
             objective.loss(self.label_smoothing, device.xla),
             metrics=objective.metrics(device.xla),
-            jit_compile=device.jit_compile,
+            jit_compile=device.xla,
         )
         return model
 

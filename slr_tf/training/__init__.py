@@ -4,7 +4,7 @@ Importing this registers everything that `keras.saving.load_model` needs to load
 """
 
 from slr_tf.training.ctc import CtcLoss, PhraseScore
-from slr_tf.training.optimizers import Lookahead, Ranger, RectifiedAdam
+from slr_tf.training.optimizers import Lookahead, Ranger, RectifiedAdam, SharedLossScale
 from slr_tf.training.run import Run, load_model
 from slr_tf.training.schedules import flat_then_cosine, one_cycle, warmup_then_cosine
 
@@ -15,6 +15,7 @@ __all__ = [
     "Ranger",
     "RectifiedAdam",
     "Run",
+    "SharedLossScale",
     "flat_then_cosine",
     "load_model",
     "one_cycle",

@@ -8,12 +8,12 @@ import tensorflow as tf
 
 from slr_tf.errors import InputError, blaming
 
-StrategyName = Literal["auto", "single", "mirrored", "multi_worker", "tpu"]
+StrategyName = Literal["auto", "single", "mirrored", "multi_worker"]
 PrecisionName = Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"]
 
 
 def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
-    """ "auto" joins the cluster in TF_CONFIG, or else the TPU in TPU_NAME, or else mirrors several GPUs.
+    """ "auto" joins the cluster in TF_CONFIG, or else mirrors several GPUs.
 
     TensorFlow can only join a cluster before it has run anything.
     """
@@ -22,17 +22,13 @@ def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
             return tf.distribute.get_strategy()
         if os.environ.get("TF_CONFIG"):
             name = "multi_worker"
-        elif os.environ.get("TPU_NAME"):
-            name = "tpu"
         else:
             name = "mirrored" if len(tf.config.list_logical_devices("GPU")) > 1 else "single"
-    with blaming(f"the {name} strategy", ValueError, ImportError, tf.errors.OpError):
+    with blaming(f"the {name} strategy", ValueError, tf.errors.OpError):
         if name == "multi_worker":
             if not os.environ.get("TF_CONFIG"):
                 raise InputError("set TF_CONFIG to describe the cluster")
             return tf.distribute.MultiWorkerMirroredStrategy()
-        if name == "tpu":
-            return tf.distribute.TPUStrategy(tf.distribute.cluster_resolver.TPUClusterResolver.connect())
         if name == "mirrored":
             devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
             return tf.distribute.MirroredStrategy([device.name for device in devices])
@@ -49,19 +45,17 @@ def is_chief(strategy: tf.distribute.Strategy) -> bool:
 
 @dataclass(frozen=True)
 class DeviceSettings:
-    jit_compile: bool
-    xla: bool  # also true on a TPU, which compiles by itself
+    xla: bool
     precision: str
 
     @classmethod
     def choose(cls, xla: bool | Literal["auto"], precision: PrecisionName) -> "DeviceSettings":
-        """For the current strategy. XLA and half precision speed up a GPU or TPU, and slow down a CPU."""
-        if isinstance(tf.distribute.get_strategy(), tf.distribute.TPUStrategy):
-            return cls(False, True, "mixed_bfloat16" if precision == "auto" else precision)
+        """For the current strategy. XLA and half precision speed up a GPU, and slow down a CPU."""
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         if xla is True and tf.distribute.has_strategy():
             raise InputError("Keras cannot compile a step that spans devices with XLA; set xla=false")
-        jit_compile = on_gpu and not tf.distribute.has_strategy() if xla == "auto" else xla
+        if xla == "auto":
+            xla = on_gpu and not tf.distribute.has_strategy()
         if precision == "auto":
             precision = "mixed_float16" if on_gpu else "float32"
-        return cls(jit_compile, jit_compile, precision)
+        return cls(xla, precision)

@@ -154,6 +154,18 @@ def Ranger(  # noqa: N802  (it stands for a class)
     return Lookahead(RectifiedAdam(learning_rate, **kwargs), sync_period, slow_step_size)
 
 
+@keras.saving.register_keras_serializable("slr_tf")
+class SharedLossScale(keras.optimizers.LossScaleOptimizer):
+    """Loss scaling for float16 that skips a step on every device if the gradients overflow on any.
+
+    Keras's own asks only the first device, and does so before the gradients are summed.
+    """
+
+    def check_finite(self, grads: Sequence[tf.Tensor]) -> tf.Tensor:
+        overflowed = tf.cast(~super().check_finite(grads), tf.float32)
+        return tf.equal(tf.distribute.get_replica_context().all_reduce("SUM", overflowed), 0)
+
+
 def _muon(learning_rate: LearningRate, weight_decay: float, **kwargs: Any) -> keras.optimizers.Muon:
     """With less momentum than Keras's default, for runs of a few thousand steps."""
     decays = {"weight_decay": weight_decay, "adam_weight_decay": weight_decay}

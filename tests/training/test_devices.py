@@ -25,9 +25,23 @@ from tests.support import tiny
 
 strategy = make_strategy(sys.argv[1])
 assert strategy.num_replicas_in_sync == 2
-records, recipe = slr_tf.Records(sys.argv[2]), tiny(sys.argv[3], num_layers=1, augment=False, epochs=4, optimizer=sys.argv[5])
+records, recipe = slr_tf.Records(sys.argv[2]), tiny(sys.argv[3], num_layers=1, augment=False, epochs=4, optimizer=sys.argv[5], precision="mixed_float16")
 with strategy.scope():
     model = recipe.build_model(records)
+    model.optimizer.build(model.trainable_weights)
+
+# A step whose gradients overflow on the second device alone changes no weight, and halves the loss scale.
+@tf.function
+def overflow():
+    def step():
+        size = tf.gather([1.0, np.inf], tf.distribute.get_replica_context().replica_id_in_sync_group)
+        model.optimizer.apply([tf.fill(weight.shape, size) for weight in model.trainable_weights], model.trainable_weights)
+    strategy.run(step)
+
+before, scale = model.get_weights(), float(model.optimizer.dynamic_scale.numpy())
+overflow()
+assert all(map(np.array_equal, model.get_weights(), before))
+assert model.optimizer.dynamic_scale.numpy() == scale / 2
 losses = model.fit(recipe.dataset(records, "train"), validation_data=recipe.dataset(records, "val"), epochs=3, verbose=0).history
 assert losses["val_loss"][-1] < losses["val_loss"][0], losses
 for copies in zip(*(strategy.experimental_local_results(weight.value) for weight in model.trainable_weights)):
@@ -78,10 +92,10 @@ def test_two_workers_on_loopback(signs, tmp_path):
 
 def test_defaults_follow_the_device(monkeypatch):
     monkeypatch.setattr(tf.config, "list_logical_devices", lambda kind: [])
-    assert DeviceSettings.choose("auto", "auto") == DeviceSettings(False, False, "float32")
+    assert DeviceSettings.choose("auto", "auto") == DeviceSettings(False, "float32")
     monkeypatch.setattr(tf.config, "list_logical_devices", lambda kind: ["a GPU"])
-    assert DeviceSettings.choose("auto", "auto") == DeviceSettings(True, True, "mixed_float16")
-    assert DeviceSettings.choose(False, "float32") == DeviceSettings(False, False, "float32")
+    assert DeviceSettings.choose("auto", "auto") == DeviceSettings(True, "mixed_float16")
+    assert DeviceSettings.choose(False, "float32") == DeviceSettings(False, "float32")
 
 
 @pytest.mark.parametrize(
