@@ -14,14 +14,14 @@ from slr_tf.__main__ import main
 from slr_tf.landmarks import HANDS, POSE
 
 
-def write_video(path, images, rotation=0):
+def write_video(path, images, rotation=0, mirrored=False):
     """Without loss, so that MediaPipe sees the same pictures again."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264rgb", 25, {"crf": "0", "preset": "ultrafast"})
         codec = stream.codec_context
         (codec.height, codec.width), codec.pix_fmt = images[0].shape[:2], "rgb24"
-        stream.set_display_rotation(rotation)
+        stream.set_display_rotation(rotation, hflip=mirrored)
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")))
         container.mux(stream.encode())

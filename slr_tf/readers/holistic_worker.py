@@ -1,6 +1,11 @@
 # /// script
 # requires-python = ">=3.11,<3.13"
-# dependencies = ["mediapipe==0.10.21", "av>=14", "opencv-contrib-python-headless<4.12"]
+# dependencies = [
+#     "mediapipe==0.10.21; sys_platform != 'linux' or platform_machine != 'aarch64'",
+#     "mediapipe==0.10.18; sys_platform == 'linux' and platform_machine == 'aarch64'",
+#     "av>=17",
+#     "opencv-contrib-python-headless<4.12",
+# ]
 #
 # [tool.uv]
 # # Holistic needs none of these. They are large, and OpenCV's windows need libraries that servers lack.
@@ -9,6 +14,7 @@
 """Runs MediaPipe Holistic for `slr_tf.readers.video`, in an environment that has no slr_tf.
 
 0.10.21 is the last release whose wheel holds the Holistic models, and it cannot be installed beside TensorFlow.
+For Linux on ARM, the last is 0.10.18. av has `index_entries` from 17.
 Each line of input is a video's path or a camera's number. The answers are lines of JSON, and the last has "end".
 """
 
@@ -42,12 +48,22 @@ def _video(path: str, send: Callable[..., None]) -> Images:
         for packet in container.demux(stream):
             packets += bool(packet.size)
             for frame in packet.decode():
-                # Phones store the picture as the sensor saw it, and say how to turn it.
-                upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield count / float(stream.guessed_rate or 30) if frame.time is None else frame.time, upright
+                yield count / float(stream.guessed_rate or 30) if frame.time is None else frame.time, _upright(frame)
                 count += 1
         if packets < len(stream.index_entries) and "mp4" in container.format.name:
             raise UnreadableError(f"it is truncated after {count} frames")
+
+
+def _upright(frame: av.VideoFrame) -> np.ndarray:
+    """Phones store the picture as the sensor saw it, with a matrix that turns or mirrors it for display."""
+    image = frame.to_ndarray(format="rgb24")
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return image
+    (x_from_x, y_from_x, _), (x_from_y, y_from_y, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
+    across, down = x_from_x, y_from_y
+    if abs(y_from_x) > abs(x_from_x):
+        image, across, down = image.swapaxes(0, 1), x_from_y, y_from_x
+    return image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
 
 
 def _camera(number: int) -> Images:
