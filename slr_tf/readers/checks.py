@@ -3,13 +3,15 @@
 import struct
 import zipfile
 import zlib
+from functools import cache
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
 from slr_tf.errors import InputError
-from slr_tf.landmarks import Clip
+from slr_tf.landmarks import ALL_POINTS, LEFT_HAND, RIGHT_HAND, Clip, Points
+from slr_tf.readers.metres import check_not_metres
 
 MAX_FRAMES = 5_000
 # For the formats that are read whole.
@@ -33,7 +35,7 @@ def check_file_size(path: Path) -> None:
         raise InputError(f"at {size / 2**30:.1f} GiB it is past the limit of 1 GiB; divide it, or save it as parquet")
 
 
-def check_values(clip: Clip) -> None:
+def check_values(clip: Clip, points: Points = ALL_POINTS) -> None:
     if not clip.size:
         return
     largest = max(np.fmax.reduce(clip, axis=None), -np.fmin.reduce(clip, axis=None))
@@ -41,14 +43,26 @@ def check_values(clip: Clip) -> None:
         raise InputError("it holds infinite coordinates; a missing point should be NaN")
     if largest > MAX_COORDINATE:
         raise InputError(f"coordinates reach {largest:.0f}, like pixels; divide them by the image's width and height")
+    check_not_metres(clip, points)
 
 
-def tidy(clip: Clip) -> Clip:
-    """Check a freshly read clip, and in place make every point either whole or NaN throughout."""
-    check_values(clip)
-    x, y, z = np.moveaxis(clip, -1, 0)
+def tidy(clip: Clip, points: Points = ALL_POINTS) -> Clip:
+    """Check a freshly read clip of `points`, and in place make every point either whole or NaN throughout."""
+    check_values(clip, points)
+    x, y, z = clip[..., 0], clip[..., 1], clip[..., 2]
     np.copyto(z, 0, where=np.isnan(z))
-    missing = np.isnan(x) | np.isnan(y) | ((x == 0) & (y == 0) & (z == 0))
+    is_zero = (x == 0) & (y == 0) & (z == 0)
+    missing = np.isnan(x) | np.isnan(y) | is_zero
+    if is_zero.any():
+        # A hand may be given relative to its wrist. It is missing only if it is zeros throughout.
+        for wrist, *fingers in _hands_among(points):
+            missing[:, wrist] &= ~is_zero[:, wrist] | missing[:, fingers].all(1)
     for axis in (x, y, z):
         np.copyto(axis, np.nan, where=missing)
     return clip
+
+
+@cache
+def _hands_among(points: Points) -> list[list[int]]:
+    hands = [hand for hand in (LEFT_HAND, RIGHT_HAND) if hand[0] in points]
+    return [[points.index(point) for point in hand if point in points] for hand in hands]

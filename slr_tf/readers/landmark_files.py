@@ -38,14 +38,14 @@ def read_clips(
     Given `spoiled`, a bad sequence is noted there with its cause, and the file's others are still read.
     `layout` lists the parts of an array in their order, as in "pose,left_hand,right_hand".
     """
-    file, suffix = Path(path), Path(path).suffix.lower()
+    file, suffix, points = Path(path), Path(path).suffix.lower(), tuple(points)
     with blaming(path, pa.ArrowException, csv.Error, UnicodeError):
         if not (file.stat().st_size or file.is_dir()):
             raise InputError("it is empty")
         if file.is_dir() or suffix not in (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES):
             if not len(clip := _read_whole(file, suffix, layout)):
                 raise InputError("it has no frames")
-            yield None, tidy(clip if points == ALL_POINTS else clip.take(points, axis=1))
+            yield None, tidy(clip if points == ALL_POINTS else clip.take(points, axis=1), points)
         elif suffix in TEXT_SUFFIXES:
             yield from _read_table(CsvTable(file, _COLUMNS), points, spoiled)
         else:

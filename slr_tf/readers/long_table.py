@@ -45,7 +45,7 @@ def read_long_table(table: Table, points: Points) -> Clip:
     for axis, name in enumerate(axes):
         with np.errstate(over="ignore"):  # what overflows is refused as infinite
             clip[cells, axis] = as_floats(columns[name])[chosen]
-    return tidy(clip.reshape(count, len(points), 3))
+    return tidy(clip.reshape(count, len(points), 3), points)
 
 
 def _is_in_kaggles_order(frame: Integers, parts: list[str], codes: Integers, index: Integers) -> bool:

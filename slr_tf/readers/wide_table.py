@@ -59,7 +59,7 @@ def read_wide_table(
             clip[ranks[owners == number]] = values[owners == number]
             if rows.max() < start:
                 with _judging(ids[number], spoiled):
-                    yield ids[number], tidy(unfinished.pop(number))
+                    yield ids[number], tidy(unfinished.pop(number), points)
 
 
 @contextmanager

@@ -15,10 +15,8 @@ from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderD
 from slr_tf import InputError, read_clips, read_landmarks
 from slr_tf.kaggle_layout import long_table, wide_table
 from slr_tf.landmarks import HAND_NAMES, MODEL_POINTS, POSE_NAMES
+from tests.readers.support import FACE, LEFT, PARTS, POSE, RIGHT, points_of
 from tests.support import fuzz, random_clip
-
-FACE, LEFT, POSE, RIGHT = np.r_[:468], np.r_[468:489], np.r_[489:522], np.r_[522:543]
-PARTS = {"face": FACE, "left_hand": LEFT, "pose": POSE, "right_hand": RIGHT}
 
 
 def with_irises(clip):
@@ -198,16 +196,13 @@ def test_real_pose_files(shared, tmp_path):
         read_landmarks(tmp_path / "normalised.pose")
 
 
-def points_of(values):
-    return [] if np.isnan(values).any() else [SimpleNamespace(x=x, y=y, z=z) for x, y, z in values]
-
-
 def legacy(values):
     return SimpleNamespace(landmark=points) if (points := points_of(values)) else None
 
 
 def test_mediapipe_results_of_both_apis():
     clip = random_clip(0, 12)
+    clip[:, POSE[15:17]] = np.where(np.isnan(clip[:, POSE[15:17]]), np.nan, np.nan_to_num(clip[:, [468, 522]], nan=0.5))
 
     def hands(frame):
         return [
