@@ -7,18 +7,22 @@ import shutil
 import subprocess
 import sys
 
+import av
 import numpy as np
 import pytest
 
 from slr_tf import Recognizer, read_landmarks
 from tests.support import QUICK, ROOT, python, python_examples, set_arguments
+from tests.test_videos import write_video
 
 # MediaPipe's own objects, against which the stand-ins of tests/readers were written.
 REAL_RESULTS = """
 import numpy as np
 from mediapipe.tasks.python.components.containers import category, landmark
 from mediapipe.tasks.python.vision import HandLandmarkerResult
+assert video.get(cv2.CAP_PROP_ORIENTATION_AUTO)
 video = cv2.VideoCapture("video.mp4")
+video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
 images = [cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2RGB) for _ in range(30)][20:]
 results = list(map(mp.solutions.holistic.Holistic().process, images))
 whole, hands = map(slr_tf.read_landmarks, (results, list(map(mp.solutions.hands.Hands().process, images))))
@@ -26,6 +30,9 @@ assert np.nanmedian(np.abs(whole - hands)[..., :2]) < 0.02
 at, hand = next((at, each.right_hand_landmarks) for at, each in enumerate(results) if each.right_hand_landmarks)
 points = list(map(landmark.NormalizedLandmark.create_from_pb2, hand.landmark))
 result = HandLandmarkerResult([[category.Category(score=1, category_name="Right")]], [points], [])
+mislabelled = HandLandmarkerResult([[category.Category(score=1, category_name="Left")]], [points], [])
+pose = mp.solutions.pose.Pose().process(images[at])
+assert (slr_tf.read_landmarks((mislabelled, pose))[0, 522:] == whole[at, 522:]).all()
 assert (slr_tf.read_landmarks(result)[0, 522:] == whole[at, 522:]).all()
 """
 
@@ -89,7 +96,9 @@ def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_mode
     assert expected in python("-m", "slr_tf", "predict", sign_model, clip, executable=executable, cwd=tmp_path).stdout
 
     shutil.copy(sign_model, tmp_path / "model.tflite")
-    shutil.copy(shared / "data/pose-files/test_video.mp4", tmp_path / "video.mp4")
+    with av.open(shared / "data/pose-files/test_video.mp4") as container:
+        sideways = [np.rot90(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+    write_video(tmp_path / "video.mp4", sideways, rotation=-90)
     (example,) = (each for each in python_examples(ROOT / "docs/deploying.md") if "import mediapipe" in each)
     assert python("-c", example + REAL_RESULTS, executable=executable, cwd=tmp_path).stdout.startswith("synthetic_")
 

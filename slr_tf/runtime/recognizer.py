@@ -1,6 +1,7 @@
 """Predictions from a .tflite file."""
 
 import os
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,17 @@ from numpy.typing import NDArray
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
+from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND, Clip
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.tasks import Phrases
 from slr_tf.tasks.metadata import Metadata
 
+# What LiteRT raises for a damaged model, and what its wrong names or shapes lead to.
+_DAMAGE = (ValueError, RuntimeError, LookupError, TypeError, MemoryError)
+
 
 class Recognizer:
-    """An exported model with its labels. Use one per thread.
+    """An exported model with its labels. Threads may share one, and then run in parallel.
 
     `beam_width` above 1 decodes fingerspelling by beam search, in place of the greedy decoding inside the file.
     """
@@ -27,9 +32,14 @@ class Recognizer:
             raise InputError("the beam width and the number of threads must be at least 1")
         if beam_width > 1 and not isinstance(self.task, Phrases):
             raise InputError(f"{path}: beam search is for fingerspelling, and this model recognises isolated signs")
-        self._beam_width = beam_width
-        with blaming(path, ValueError, RuntimeError), open(os.fspath(path), "rb") as file:
-            self._run = Interpreter(model_content=file.read(), num_threads=threads).get_signature_runner()
+        self._beam_width, self._threads = beam_width, threads
+        with blaming(path), open(os.fspath(path), "rb") as file:
+            self._content = file.read()
+        self._damaged = f"{path}: LiteRT cannot run this model, so it is damaged; copy or export it again"
+        # An interpreter serves one call at a time, so there are as many as there have been calls at once.
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        with blaming(self._damaged, *_DAMAGE):
+            self._idle.put(self._new_runner())
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -40,12 +50,33 @@ class Recognizer:
 
         Returns a `SignPrediction`, with `label`, or a `PhrasePrediction`, with `text`.
         """
-        inputs = self.task.to_inputs(as_clip(clip))
-        outputs = self._run(inputs=pad_inputs(inputs, self.metadata.frames))
-        prediction = self.task.from_outputs(outputs, self.metadata.calibration)
-        if self._beam_width > 1 and len(inputs) and isinstance(self.task, Phrases):
+        clip = as_clip(clip)
+        inputs = pad_inputs(self.task.to_inputs(clip), self.metadata.frames)
+        with blaming(self._damaged, *_DAMAGE):
+            outputs = self._run(inputs)
+            if "hand_seen" in outputs and not outputs["hand_seen"] and _has_wrist_relative_hand(clip):
+                outputs["hand_seen"] = np.ones(1, np.float32)  # exports of 0.1.0 take a wrist at 0 for no hand
+            prediction = self.task.from_outputs(outputs, self.metadata.calibration)
+        if self._beam_width > 1 and len(clip) and isinstance(self.task, Phrases):
             return self.task.search(prediction.logits, self._beam_width)
         return prediction
+
+    def _new_runner(self) -> Any:
+        return Interpreter(model_content=self._content, num_threads=self._threads).get_signature_runner()
+
+    def _run(self, inputs: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+        try:
+            runner = self._idle.get_nowait()
+        except Empty:
+            runner = self._new_runner()
+        outputs = runner(inputs=inputs)
+        self._idle.put(runner)
+        return outputs
+
+
+def _has_wrist_relative_hand(clip: Clip) -> bool:
+    hands = clip[:, [LEFT_HAND, RIGHT_HAND]]
+    return bool((~hands[:, :, 0].any(-1) & np.nan_to_num(hands).any((2, 3))).any())
 
 
 def pad_inputs(inputs: NDArray[np.float32], frames: int | None) -> NDArray[np.float32]:

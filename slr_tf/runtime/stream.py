@@ -9,8 +9,9 @@ import numpy as np
 from slr_tf.errors import InputError
 from slr_tf.landmarks import Clip
 from slr_tf.readers.checks import MAX_FRAMES
-from slr_tf.readers.in_memory import as_clip
+from slr_tf.readers.in_memory import as_frame
 from slr_tf.runtime.activity import Activity
+from slr_tf.runtime.clock import Clock
 from slr_tf.runtime.recognizer import Recognizer
 
 # In seconds: what the model sees on either side of the movement, and the shortest movement that can be a sign.
@@ -51,26 +52,25 @@ class Stream:
         if not (fps > 0 and pause > 0 and hold > 0):
             raise InputError("fps, pause and hold must be above 0")
         self._recognizer, self._doubtful = recognizer, doubtful
-        self._step, self._pause, self._hold = 1 / fps, pause, hold
+        self._clock, self._pause, self._hold = Clock(fps), pause, hold
         self._frames: deque[tuple[float, Clip]] = deque()
         self._capacity = recognizer.metadata.frames or MAX_FRAMES
         self._activity = Activity()
-        self._time = -self._step
         self._start: float | None = None
         self._last_raised = self._last_moved = -np.inf
 
     def feed(self, frame: Any, time: float | None = None) -> Utterance | None:
-        """Take a frame [543, 3] or a MediaPipe result, and return the utterance that it ends, if any.
+        """Take one frame, and return the utterance that it ends, if any.
 
+        `frame` is an array [543, 3], a MediaPipe result, or a tuple of several trackers' results for one picture.
         `time` is in seconds; without it, frames come at `fps`.
         """
-        if len(clip := as_clip(frame)) != 1:
-            raise InputError(f"feed takes one frame at a time, not {len(clip)}")
-        if time is not None and not time >= self._time and self._frames:
-            raise InputError(f"time went back from {self._time} to {time}")
-        self._time = now = self._time + self._step if time is None else time
-        # A copy, because callers reuse their arrays.
-        points = np.where(clip[0].any(-1, keepdims=True), clip[0], np.float32(np.nan))
+        points, now = as_frame(frame), self._clock.tick(time)
+        # No utterance spans a gap in the frames, which also keeps times in milliseconds from giving any.
+        before_gap = self.flush() if self._clock.has_jumped else None
+        return self._take(points, now) or before_gap
+
+    def _take(self, points: Clip, now: float) -> Utterance | None:
         self._frames.append((now, points))
         is_raised, has_moved = self._activity.feed(points)
         if is_raised:
