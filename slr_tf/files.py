@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from slr_tf.errors import InputError, blaming
@@ -29,7 +29,7 @@ def staged(path: PathLike) -> Iterator[Path]:
 def exclusive(folder: Path) -> Iterator[None]:
     """Make `folder` if need be, and take it for one writer. Raises InputError at once if another has it.
 
-    The operating system holds the lock, so a kill releases it. An empty file, LOCK_NAME, stays in the folder.
+    The operating system holds the lock, so a kill releases it. Until then the folder has an empty file, LOCK_NAME.
     """
     from filelock import FileLock, Timeout  # not part of an install for prediction alone
 
@@ -43,6 +43,9 @@ def exclusive(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        # Before the release, so that it is never another's lock. filelock checks that it did not lock a removed file.
+        with suppress(OSError):
+            (folder / LOCK_NAME).unlink()
         lock.release()
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from slr_tf.files import write_text
 from slr_tf.landmarks import ALL_POINTS, NUM_POINTS, PARTS, Clip, column_names
-from slr_tf.readers.index import LABEL_MAPS
+from slr_tf.readers.label_maps import LABEL_MAPS
+from slr_tf.readers.text import escape_formula
 from slr_tf.tasks import Task
 
 
@@ -40,4 +41,4 @@ def wide_table(clips: dict[int, Clip]) -> pd.DataFrame:
 def write_index(folder: Path, table: pd.DataFrame, task: Task) -> None:
     """train.csv, which goes last, and the label map."""
     write_text(folder / LABEL_MAPS[task.name], json.dumps(task.indices))
-    write_text(folder / "train.csv", table.to_csv(index=False))
+    write_text(folder / "train.csv", table.astype(str).map(escape_formula).to_csv(index=False))

@@ -1,8 +1,9 @@
-"""Finding the table in a delimited text file."""
+"""Finding the table in a delimited text file, and reading its cells as text."""
 
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from slr_tf.readers.checks import check_file_size
 TEXT_SUFFIXES = (".csv", ".tsv")
 # A title, or Excel's `sep=` line, may stand above the header.
 HEADER_LINES = 20
+# What a spreadsheet would run. Apostrophes before it are matched too, so that escaping can be undone.
+_FORMULA = r"(?!-\d+(?:\.\d+)?$)'*\s*[=+\-@]"
+_ESCAPED = re.compile(f"^'(?={_FORMULA})")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
 class Delimited(NamedTuple):
@@ -31,7 +36,27 @@ def as_id(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
-def read_delimited(path: Path, known: Callable[[Iterable[str]], int]) -> Delimited:
+def plain(text: str) -> str:
+    """One spelling for texts that look the same: Unicode's NFC, ordinary spaces, and no invisible marks."""
+    return unicodedata.normalize("NFC", re.sub(r"\s", " ", text.translate(_INVISIBLE)))
+
+
+def as_name(text: str) -> str:
+    """A sign's or a signer's name: `plain`, with single spaces between its words."""
+    return " ".join(plain(text).split())
+
+
+def escape_formula(cell: str) -> str:
+    return f"'{cell}" if re.match(_FORMULA, cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    return _ESCAPED.sub("", cell) if cell.startswith("'") else cell
+
+
+def read_delimited(
+    path: Path, known: Callable[[Iterable[str]], int], rename: Callable[[str], str] = column_name
+) -> Delimited:
     """The header is the line that, split one way or another, has the most column names that are `known`."""
     check_file_size(path)
     content = path.read_bytes()
@@ -42,7 +67,7 @@ def read_delimited(path: Path, known: Callable[[Iterable[str]], int]) -> Delimit
         raise InputError(f'line {line} is not UTF-8 text; in a spreadsheet, save the file as "CSV UTF-8"') from error
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", HEADER_LINES)
     readings = [
-        (number, [column_name(cell) for cell in _cells(line, delimiter)], delimiter)
+        (number, [rename(cell) for cell in _cells(line, delimiter)], delimiter)
         for number, line in enumerate(lines[:HEADER_LINES], 1)
         for delimiter in ",;\t|"
     ]

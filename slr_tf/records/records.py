@@ -13,8 +13,10 @@ from slr_tf.errors import InputError, blaming
 from slr_tf.files import PathLike
 from slr_tf.landmarks import Clip, expand
 from slr_tf.records.example import parse_clips, parse_integer
+from slr_tf.records.holds import Hold
 from slr_tf.records.manifest import CLIP_TABLE_NAME, Manifest
 from slr_tf.records.splits import Division, describe_signers
+from slr_tf.records.validation import GIVEN
 from slr_tf.tasks import TASKS, Task
 
 
@@ -22,6 +24,7 @@ class Records:
     """Records at any path that `tf.io.gfile` reads.
 
     `clips` is a table with a row per clip, indexed by the clip's number: its place in the data set's index.
+    While this object lives, building the records again leaves the shards that it reads in place.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -30,6 +33,7 @@ class Records:
         self.task: Task = TASKS[self.manifest.task](self.manifest.labels)
         self.division = Division()
         table = self._locate(CLIP_TABLE_NAME)
+        self._hold = Hold(table)
         with blaming(table, ValueError, tf.errors.OpError), tf.io.gfile.GFile(table, "rb") as file:
             self._stored = pd.read_parquet(file)
         self.clips = self._stored.assign(split=self.division.apply(self._stored))
@@ -62,7 +66,8 @@ class Records:
         """What kind of split a score comes from, for a model that trained on the rows `trained`, if those are known."""
         measured = self.select(split)
         folded = self.division.fold is not None and split != "test"
-        facts = [self.division.describe(self._stored) if folded else self.manifest.split_origin]
+        origin = GIVEN if split == "test" else self.manifest.split_origin
+        facts = [self.division.describe(self._stored) if folded else origin]
         if trained is None or trained.empty:
             return f"{facts[0]}; " + (
                 "the model does not say what it trained on" if trained is None else "trained on other clips"
@@ -104,6 +109,8 @@ class Records:
             yield
         except tf.errors.DataLossError as error:
             raise InputError(f"{self.path}: a shard is damaged; build the records again") from error
+        except tf.errors.NotFoundError as error:
+            raise InputError(f"{self.path}: a shard was removed while it was being read; start again") from error
 
     def _locate(self, name: str) -> str:
         return tf.io.gfile.join(self.path, self.manifest.folder, name)

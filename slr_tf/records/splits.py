@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, StratifiedKFold
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
 from slr_tf.errors import InputError
 
-VALIDATION_SHARE = 0.2
 # Fixed, so that the members of an ensemble hold out the same clips whatever their own seeds.
+# A run stores only its Division, so a change to how folds are drawn would change what stored runs mean.
 _SEED = 0
 
 
@@ -65,28 +65,6 @@ def has_signers(clips: pd.DataFrame) -> bool:
     return len(named) > len(clips) / 2 and named.nunique() > 1
 
 
-def assign_splits(clips: pd.DataFrame, keep_labels: bool) -> tuple[pd.Series, str]:
-    """The index's splits, or else a validation split made here; and where they come from, in words.
-
-    With `keep_labels`, every label keeps a clip to train on.
-    """
-    main = clips[~clips.supplemental]
-    split = clips.split.replace("", "train")
-    if (main.split != "").all():
-        origin = "the index's split"
-    elif (signers := _validation_signers(main, keep_labels)) is not None:
-        split[main.index[main.signer.isin(signers)]] = "val"
-        origin = "whole signers held out"
-    else:
-        folds = round(1 / VALIDATION_SHARE)
-        held = main.iloc[_random_fold(main.label, folds, 0) if len(main) >= folds else []]
-        if keep_labels:
-            held = held[held.label.isin(main.label.drop(held.index))]
-        split[held.index] = "val"
-        origin = "a stratified random share"
-    return split, origin
-
-
 def describe_signers(measured: pd.Series, trained: pd.Series) -> str:
     """Whether a score comes from people whom the model has seen, which flatters it."""
     if (measured == "").any():
@@ -95,17 +73,6 @@ def describe_signers(measured: pd.Series, trained: pd.Series) -> str:
     if seen.any():
         return f"{seen.mean():.0%} of the clips by signers seen in training"
     return "unseen signers" + ", as far as they are named" * bool((trained == "").any())
-
-
-def _validation_signers(clips: pd.DataFrame, keep_labels: bool) -> pd.Series | None:
-    if not has_signers(clips):
-        return None
-    named = clips.signer[clips.signer != ""]
-    for _, held in GroupShuffleSplit(20, test_size=VALIDATION_SHARE, random_state=_SEED).split(named, None, named):
-        rest = clips.label.drop(named.index[held])
-        if len(rest) >= len(held) and (not keep_labels or rest.nunique() == clips.label.nunique()):
-            return named.iloc[held]
-    return None
 
 
 def _random_fold(labels: pd.Series, folds: int, fold: int) -> NDArray[np.intp]:

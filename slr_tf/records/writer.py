@@ -4,11 +4,12 @@ import hashlib
 import logging
 import os
 import secrets
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
@@ -18,15 +19,19 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from slr_tf.errors import InputError, SetupError, blaming, listed
-from slr_tf.files import PathLike, remove_leftovers, staged, write_text
+from slr_tf.files import PathLike, exclusive, remove_leftovers, staged, write_text
 from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
 from slr_tf.readers import read_clips
 from slr_tf.readers.arrays import parse_layout
-from slr_tf.readers.index import SPLITS, Index, read_index
+from slr_tf.readers.index import Index, read_index
+from slr_tf.readers.ranges import cut, shares_test_frames
+from slr_tf.readers.split_names import SPLITS
 from slr_tf.records.example import serialize
+from slr_tf.records.holds import remove_unread_shards
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
+from slr_tf.records.plan import Plan, plan_records, trained_signs
 from slr_tf.records.records import Records
-from slr_tf.records.splits import assign_splits
+from slr_tf.records.validation import GIVEN
 from slr_tf.tasks import Signs
 
 logger = logging.getLogger(__name__)
@@ -48,8 +53,8 @@ def write_records(
 ) -> Records:
     """Build records in `out` from a data set: an index, or a folder for each sign. `layout` is as for `read_clips`.
 
-    Earlier records there are replaced once the new ones are whole. Unreadable clips are all named in one error,
-    unless `skip_bad` leaves them out.
+    Earlier records there are replaced once the new ones are whole, and no clip that they train on moves to val.
+    Unreadable clips are all named in one error, unless `skip_bad` leaves them out.
     """
     if points not in POINT_SETS:
         raise InputError(f"points must be one of {', '.join(POINT_SETS)}, not {points!r}")
@@ -58,40 +63,61 @@ def write_records(
     if layout is not None:
         parse_layout(layout)
     index, root = read_index(data), Path(out)
-    earlier = Manifest.read(str(root)) if (root / MANIFEST_NAME).exists() else None
-    split, split_origin = assign_splits(index.clips, keep_labels=isinstance(index.task, Signs))
-    clips = index.clips.assign(split=split).rename_axis("number")
+    with exclusive(root):
+        earlier = _earlier_clips(root)
+        remove_leftovers(root)
+        folder = root / f"shards-{secrets.token_hex(4)}"
+        with staged(folder) as draft:
+            with blaming(data):
+                plan = plan_records(index, earlier)
+            faults: list[str] = []
+            while True:
+                draft.mkdir()
+                writer = _ShardWriter(plan.index, POINT_SETS[points], layout, draft)
+                with blaming(out, tf.errors.OpError):
+                    clips = writer.write(plan.index.clips, workers or os.cpu_count() or 1)
+                faults = sorted(faults + writer.faults)
+                if clips.empty or (faults and not skip_bad):
+                    raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
+                if not isinstance(index.task, Signs) or trained_signs(clips) == trained_signs(plan.index.clips):
+                    break
+                # A sign has lost all its training clips, and the shards hold the numbers of the signs.
+                shutil.rmtree(draft)
+                index = replace(index, clips=index.clips.drop(plan.index.clips.index.difference(clips.index)))
+                with blaming(f"{data}, without the clips that cannot be read"):
+                    plan = plan_records(index, earlier)
+            clips.to_parquet(draft / CLIP_TABLE_NAME)
+            manifest = _manifest(plan, clips, POINT_SETS[points], draft, faults)
+        write_text(root / MANIFEST_NAME, manifest.model_dump_json(indent=1))
+        remove_unread_shards(root, keep=folder)
+        _report(plan, clips, faults)
+        return Records(root)
 
-    remove_leftovers(root)
-    folder = root / f"shards-{secrets.token_hex(4)}"
-    with staged(folder) as draft:
-        draft.mkdir()
-        writer = _ShardWriter(index, POINT_SETS[points], layout, draft)
-        with blaming(out, tf.errors.OpError):
-            clips = writer.write(clips, workers or os.cpu_count() or 1)
-        faults = sorted(writer.faults)
-        if clips.empty or (faults and not skip_bad):
-            raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
-        clips.to_parquet(draft / CLIP_TABLE_NAME)
-        by_split = {name: clips[clips.split == name] for name in SPLITS if (clips.split == name).any()}
-        identity = clips[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
-        manifest = Manifest(
-            task=index.task.name,
-            labels=index.task.labels,
-            points=POINT_SETS[points],
-            digest=hashlib.sha256(identity.encode()).hexdigest()[:16],
-            folder=folder.name,
-            shards={name: (draft / name).stat().st_size for name in sorted(set(clips.shard))},
-            counts={name: len(rows) for name, rows in by_split.items()},
-            signers={name: sorted(set(rows.signer) - {""}) for name, rows in by_split.items()},
-            split_origin=split_origin,
-            left_out=faults,
-        )
-    write_text(root / MANIFEST_NAME, manifest.model_dump_json(indent=1))
-    if earlier:
-        _remove_shards(root, earlier)
-    _report(index, clips, faults)
-    return Records(root)
+
+def _earlier_clips(root: Path) -> pd.DataFrame | None:
+    """The clips of the records that are about to be replaced, if their validation clips were drawn here."""
+    if not (root / MANIFEST_NAME).exists() or (manifest := Manifest.read(str(root))).split_origin == GIVEN:
+        return None
+    with suppress(OSError, ValueError):  # damaged records are mended by building them again
+        return pd.read_parquet(root / manifest.folder / CLIP_TABLE_NAME)
+    return None
+
+
+def _manifest(plan: Plan, clips: pd.DataFrame, points: Points, folder: Path, faults: list[str]) -> Manifest:
+    by_split = {name: clips[clips.split == name] for name in SPLITS if (clips.split == name).any()}
+    identity = clips[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
+    return Manifest(
+        task=plan.index.task.name,
+        labels=plan.index.task.labels,
+        points=points,
+        digest=hashlib.sha256(identity.encode()).hexdigest()[:16],
+        folder=folder.name,
+        shards={name: (folder / name).stat().st_size for name in sorted(set(clips.shard))},
+        counts={name: len(rows) for name, rows in by_split.items()},
+        signers={name: sorted(set(rows.signer) - {""}) for name, rows in by_split.items()},
+        split_origin=plan.split_origin,
+        left_out=faults + plan.left_out,
+    )
 
 
 @dataclass
@@ -143,16 +169,22 @@ class _ShardWriter:
     def _read(self, files: dict[str, list]) -> Iterator[tuple]:
         for path, rows in files.items():
             source = self.index.folder / path
-            waiting = {row.sequence_id: row for row in rows}
+            waiting: dict[str, list] = {}
+            for row in rows:
+                waiting.setdefault(row.sequence_id, []).append(row)
             spoiled: dict[str | None, str] = {}
             try:
                 for sequence_id, clip in read_clips(source, self.points, spoiled, self.layout):
                     if self.stopped.is_set():
                         return
-                    if sequence_id is None and len(rows) > 1:
-                        raise InputError(f"{source}: it holds one clip, and the index lists it {len(rows)} times")
-                    if row := waiting.pop(rows[0].sequence_id if sequence_id is None else sequence_id, None):
-                        yield row, clip
+                    if sequence_id is None:
+                        _check_parts_of_one_clip(source, rows)
+                        waiting = {"": rows}
+                    for row in waiting.pop(sequence_id or "", []):
+                        try:
+                            yield row, cut(clip, row.frame_start, row.frame_end)
+                        except InputError as error:
+                            self.faults.append(f"{source}: {error}")
                 causes = (
                     spoiled.get(name) or spoiled.get(None) or f"it has no sequence_id {name!r}" for name in waiting
                 )
@@ -160,7 +192,17 @@ class _ShardWriter:
             except SetupError:
                 raise
             except InputError as error:
-                self.faults.append(str(error) + f" ({len(waiting)} clips)" * (len(waiting) > 1))
+                count = sum(map(len, waiting.values()))
+                self.faults.append(str(error) + f" ({count} clips)" * (count > 1))
+
+
+def _check_parts_of_one_clip(source: Path, rows: list) -> None:
+    """The rows' sequence ids only number them, so they must differ in their frames."""
+    if len(rows) > 1:
+        if len({(row.frame_start, row.frame_end) for row in rows}) < len(rows):
+            raise InputError(f"{source}: it holds one clip, and the index lists it {len(rows)} times")
+        if shares_test_frames(rows):
+            raise InputError(f"{source}: a test clip and another clip share some of its frames")
 
 
 def _fingerprint(clip: Clip, points: Points) -> int:
@@ -169,25 +211,21 @@ def _fingerprint(clip: Clip, points: Points) -> int:
     return int.from_bytes(hashlib.sha256(shared.data).digest()[:8], "little", signed=True)
 
 
-def _remove_shards(root: Path, manifest: Manifest) -> None:
-    """Remove the files that a manifest lists, and nothing that a user has put beside them."""
-    folder = root / Path(manifest.folder).name
-    for name in (*manifest.shards, CLIP_TABLE_NAME):
-        (folder / Path(name).name).unlink(missing_ok=True)
-    with suppress(OSError):
-        folder.rmdir()
-
-
-def _report(index: Index, clips: pd.DataFrame, faults: list[str]) -> None:
-    task = index.task
+def _report(plan: Plan, clips: pd.DataFrame, faults: list[str]) -> None:
+    task = plan.index.task
     concerns = {
         "stand in more than one split, which flatters scores": clips.groupby("fingerprint").split.transform("nunique")
         > 1,
-        "have a character outside the map; they are scored but not trained on": clips.label.map(task.encode).isna(),
+        "have a character outside the map; they are scored but not trained on": clips.label.map(task.encode).isna()
+        & (not isinstance(task, Signs)),
         "have a phrase too long for their frames": (clips.label.map(task.frames_needed) > clips.frames),
     }
-    if faults:
-        logger.warning("Left out, and noted in the manifest:%s", listed(faults))
+    if plan.untrained:
+        fate = "They keep their places in the label map" if plan.index.has_map else "The model will not have them"
+        names = ", ".join(map(repr, plan.untrained[:5]))
+        logger.warning("%d signs have no training clip, such as %s. %s.", len(plan.untrained), names, fate)
+    if left_out := faults + plan.left_out:
+        logger.warning("Left out, and noted in the manifest:%s", listed(left_out))
     for concern, affected in concerns.items():
         if affected.any():
             first = clips[affected].iloc[0]

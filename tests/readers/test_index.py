@@ -132,3 +132,81 @@ def test_phrases_keep_their_spaces_and_digits_and_supplemental_ones_are_marked(t
 def test_a_bad_index_is_named_with_its_cause(tmp_path, text, labels, cause):
     with pytest.raises(InputError, match=cause):
         index_of(tmp_path, text, **({"sign_to_prediction_index_map": labels} if labels else {}))
+
+
+def test_names_that_look_the_same_are_one(tmp_path, caplog):
+    text = "path,sign,signer\na,café au lait,Ann\nb,cafe\u0301 au lait,ann\nc,café\xa0au  lait\u200b,ANN\xa0\n"
+    for files in ({}, {"sign_to_prediction_index_map": '{"cafe\\u0301 au\\u00a0lait": 0}'}):
+        index = index_of(tmp_path, text, **files)
+        assert (index.task.labels, index.clips.label.nunique(), index.clips.signer.nunique()) == (
+            ("café au lait",),
+            1,
+            1,
+        )
+    assert "read Ann as ANN, ann as ANN" in caplog.text
+    assert index_of(tmp_path, "path,phrase\na,e\u0301\xa0\nb,é \n").task.labels == (" ", "é")
+
+
+def test_a_map_may_declare_signs_that_differ_by_case(tmp_path, caplog):
+    index = index_of(tmp_path, "path,sign\na,Weg\nb,weg\n", sign_to_prediction_index_map='{"weg": 0, "Weg": 1}')
+    assert index.task.labels == ("weg", "Weg")
+    assert "differ only by case" in caplog.text
+
+
+@pytest.mark.parametrize("column", ["sign", "phrase"])
+def test_a_space_before_a_quote(tmp_path, column):
+    clips = index_of(tmp_path, f'path, {column}\na.npy, "thank you"\nb.npy, "no, thanks"\nc.npy, hi\n').clips
+    assert clips.label.tolist() == ["thank you", "no, thanks", "hi"]
+
+
+def test_a_workbooks_second_sheet_and_its_errors(tmp_path):
+    def save(**columns):
+        with pd.ExcelWriter(tmp_path / "clips.xlsx") as book:
+            pd.DataFrame({"about": ["my clips"]}).to_excel(book, sheet_name="Notes")
+            pd.DataFrame({"path": ["a", "b"], **columns}).to_excel(book, sheet_name="Clips", index=False)
+        return tmp_path
+
+    assert read_index(save(sign=["hi", "no"], speed=["#DIV/0!", 2])).clips.label.tolist() == ["hi", "no"]
+    with pytest.raises(InputError, match="sheet Clips: line 3: the sign is a spreadsheet's error"):
+        read_index(save(sign=["hi", "#N/A"]))
+
+
+@pytest.mark.parametrize("splits", [[""], ["train/", "test/"]])
+def test_one_frame_files_in_a_signs_folder_are_a_clip_each(tmp_path, splits):
+    names = [f"{split}{sign}/{sample}.npy" for split in splits for sign in ("hi", "no") for sample in range(3)]
+    index = read_index(with_files(tmp_path, *names, shape=(63,)))
+    assert (sorted(index.clips.path), index.task.labels) == (sorted(names), ("hi", "no"))
+    assert index.clips.split.tolist() == [path[: path.index("/")] * bool(splits[0]) for path in index.clips.path]
+
+
+def test_one_frame_files_that_could_be_samples_or_frames(tmp_path):
+    names = [f"{signer}/{sign}/{sample}.npy" for signer in ("ana", "ben") for sign in ("hi", "no") for sample in (0, 1)]
+    with pytest.raises(InputError, match="could be samples of a sign or the frames of a clip"):
+        read_index(with_files(tmp_path, *names, shape=(63,)))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("path,sign\na,Hello\nb,hello\n", "'Hello' and 'hello' differ only by case"),
+        ("path,sign,phrase\na,hi,hi there\n", "both sign, for isolated signs, and phrase"),
+        ("path,sign,frame_start,frame_end\na,hi,0,5\n", "line 2: its first frame is 0"),
+        ("path,sign,frame_start,frame_end\na,hi,6,5\n", "no frame from 6 to 5"),
+        ("path,sign,frame_start,frame_end\na,hi,1.5,5\n", "'1.5' is not the number of a frame"),
+        ("path,sign,frame_start\na,hi,3\n", "give both frame_start and frame_end"),
+        ("path,sign,start_ms,end_ms\na,hi,3,90\n", "start_ms seems to cut the clips"),
+        ("path,sign,start,end,fps\na,hi,1,5,30\n", "could be frames or seconds"),
+        ("path,sign,start,end\na,hi,00:00:00.0,00:00:00.2\n", "its times need a frame rate"),
+    ],
+)
+def test_an_ambiguous_index_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        index_of(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"), [('{"Hi": 0}', "which it spells 'Hi'"), ('{"hi": 0, "hi\\u00a0": 1}', "spelled in two ways")]
+)
+def test_a_map_that_nearly_has_a_sign(tmp_path, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        index_of(tmp_path, "path,sign\na,hi\n", sign_to_prediction_index_map=labels)

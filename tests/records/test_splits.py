@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from slr_tf import Division, InputError
-from slr_tf.records.splits import assign_splits
+from slr_tf.records.validation import assign_splits
 
 
 def table(signers=10, **columns):
     rows = [{"signer": str(signer), "label": label} for signer in range(signers) for label in "aabbccdd"]
-    return pd.DataFrame(rows).assign(**{"split": "", "supplemental": False, **columns})
+    unnamed = {"sequence_id": "", "source_video": "", "split": "", "supplemental": False}
+    return pd.DataFrame(rows).assign(path=[f"{at}.npy" for at in range(len(rows))], **unnamed | columns)
 
 
 def test_whole_signers_are_held_out_with_their_supplemental_clips():
@@ -17,7 +18,8 @@ def test_whole_signers_are_held_out_with_their_supplemental_clips():
     clips = clips.assign(split=split)
     assert (Division(train_on=["train", "val"]).apply(clips) == "train").all()
     split = Division().apply(clips)
-    assert (origin, (split == "val").sum(), (split == "unused").sum()) == ("whole signers held out", 16, 16)
+    assert origin == "whole signers held out"
+    assert (split == "val").sum() == (split == "unused").sum() in (8, 16, 24)
     assert not set(clips.signer[split == "val"]) & set(clips.signer[split == "train"])
     assert not clips.supplemental[split == "val"].any()
 
@@ -61,3 +63,39 @@ def test_folds_partition_train_and_val_and_leave_test_alone(fold_by):
 def test_impossible_folds(options, cause):
     with pytest.raises(InputError, match=cause):
         Division(**options).apply(table(split="train"))
+
+
+def test_folds_are_those_that_stored_runs_were_trained_on():
+    clips = table(signers=5, split="train")
+    by_signer, at_random = (Division(fold=1, folds=4, fold_by=by).apply(clips) == "val" for by in ("signer", "random"))
+    assert (set(clips.signer[by_signer]), clips.index[at_random].tolist()) == (
+        {"3"},
+        [2, 5, 8, 11, 13, 15, 20, 25, 33, 38],
+    )
+
+
+def test_validation_holds_as_clips_and_signers_are_added():
+    rng = np.random.default_rng(0)
+    for signers in [0, 0, 1, 2, 5, 30]:
+        paths = [f"{each}.npy" for each in rng.permutation(10_000)[:150]]
+        # Later clips bring new signers and new signs.
+        names = {
+            "signer": rng.integers(1 + np.arange(150) * signers // 100),
+            "label": rng.integers(np.arange(150) // 30 + 3),
+        }
+        whole = (
+            pd.DataFrame(names)
+            .astype(str)
+            .assign(path=paths, sequence_id="", source_video="", split="", supplemental=False)
+        )
+        whole, earlier = whole if signers else whole.assign(signer=""), None
+        for count in (20, 22, 60, 62, 100, 150, 150):
+            clips = whole[:count].sample(frac=1, random_state=count + (earlier is not None)).reset_index(drop=True)
+            clips["split"] = assign_splits(clips, True, earlier)[0]
+            trained, held = (set(clips.path[clips.split == name]) for name in ("train", "val"))
+            assert set(clips.label[clips.split == "train"]) == set(clips.label)
+            assert 0 < len(held) <= count / 2
+            if earlier is not None:
+                assert set(earlier.path[earlier.split == "train"]) <= trained
+                assert len(earlier) < count or set(earlier.path[earlier.split == "val"]) == held
+            earlier = clips
