@@ -15,7 +15,7 @@ from slr_tf.readers.index_columns import choose_columns, known_columns
 from slr_tf.readers.index_files import NoIndexError, read_sheets
 from slr_tf.readers.label_maps import LABEL_MAPS, read_label_map, spell
 from slr_tf.readers.ranges import FIRST, LAST
-from slr_tf.readers.text import as_name
+from slr_tf.readers.text import as_name, loosely
 from slr_tf.tasks import TASKS
 from slr_tf.tasks.task import TaskName
 
@@ -156,8 +156,8 @@ class ExtractedIndex:
         kept = [label for label in self.mapped if label not in labels_gone or self.task != "signs"]
         added = sorted(self._labels() - set(kept))
         if self.task == "signs":  # listing Hello beside hello would declare them two signs, which is for the user to do
-            taken = {label.casefold() for label in kept}
-            added = [label for key, label in {each.casefold(): each for each in added}.items() if key not in taken]
+            taken = {loosely(label) for label in kept}
+            added = [label for key, label in {loosely(each): each for each in added}.items() if key not in taken]
         with blaming(self.root):
             write_index(self.root, table, TASKS[self.task]((*kept, *added)))
             write_text(self.root / _LEDGER, _Ledger(entries=self.entries).model_dump_json())

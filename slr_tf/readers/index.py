@@ -18,7 +18,7 @@ from slr_tf.readers.label_maps import LABEL_MAPS, list_characters, list_signs, r
 from slr_tf.readers.path_splits import with_splits_of_paths
 from slr_tf.readers.ranges import read_ranges, shares_test_frames
 from slr_tf.readers.split_names import split_named
-from slr_tf.readers.text import as_id, as_name
+from slr_tf.readers.text import as_id, as_name, loosely
 from slr_tf.tasks import Phrases, Signs, Task
 
 logger = logging.getLogger(__name__)
@@ -149,11 +149,11 @@ def _check_repeats(clips: pd.DataFrame) -> None:
 
 def _one_spelling(signers: pd.Series) -> pd.Series:
     """Ann and ann are one person. If they are two, a score on unseen signers is still true."""
-    spellings = signers.groupby(signers.str.casefold()).transform("min")
+    spellings = signers.groupby(signers.map(loosely)).transform("min")
     if merged := sorted(
         {f"{other} as {name}" for other, name in zip(signers, spellings, strict=True) if other != name}
     ):
-        logger.warning("Signers whose names differ only by case are one person: read %s.", _some(merged))
+        logger.warning("Signers whose names differ only by case or a full stop are one person: read %s.", _some(merged))
     return spellings
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.readers.text import as_name, plain
+from slr_tf.readers.text import as_name, loosely, plain
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +40,10 @@ def list_signs(used: Iterable[str], mapped: tuple[str, ...], folder: Path) -> tu
     unmapped = sorted(set(signs) - set(mapped))
     if mapped and unmapped:
         sign = unmapped[0]
-        other = [f", which it spells {each!r}" for each in mapped if each.casefold() == sign.casefold()]
+        other = [f", which it spells {each!r}" for each in mapped if loosely(each) == loosely(sign)]
         raise InputError(f"{path}: it lacks {len(unmapped)} of the signs, such as {sign!r}{''.join(other[:1])}")
-    if twins := _twins({sign: sign.casefold() for sign in mapped or signs}):
-        cause = f"the signs {twins[0]!r} and {twins[1]!r} differ only by case"
+    if twins := _twins({sign: loosely(sign) for sign in mapped or signs}):
+        cause = f"the signs {twins[0]!r} and {twins[1]!r} differ only by case or a full stop"
         if not mapped:
             raise InputError(f"{folder}: {cause}; spell them alike, or list both in {path.name} if they are two signs")
         logger.warning("%s: %s. They are two signs, because this map lists both.", path, cause)

@@ -17,7 +17,9 @@ HEADER_LINES = 20
 # What a spreadsheet would run. Apostrophes before it are matched too, so that escaping can be undone.
 _FORMULA = r"(?!-\d+(?:\.\d+)?$)'*\s*[=+\-@]"
 _ESCAPED = re.compile(f"^'(?={_FORMULA})")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
+# As East Asian keyboards type Latin letters and digits.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F) if chr(code).isalnum()}
 
 
 class Delimited(NamedTuple):
@@ -42,8 +44,13 @@ def plain(text: str) -> str:
 
 
 def as_name(text: str) -> str:
-    """A sign's or a signer's name: `plain`, with single spaces between its words."""
-    return " ".join(plain(text).split())
+    """A sign's or a signer's name: `plain`, with letters of the usual width and single spaces between its words."""
+    return " ".join(plain(text.translate(_FULL_WIDTH)).split())
+
+
+def loosely(name: str) -> str:
+    """The same for names that differ only by case or by a full stop at the end, as typing makes them."""
+    return name.casefold().rstrip(".")
 
 
 def escape_formula(cell: str) -> str:

@@ -10,6 +10,7 @@ from collections import Counter
 import pandas as pd
 
 from slr_tf.readers.ranges import FIRST
+from slr_tf.readers.text import loosely
 from slr_tf.records.splits import has_signers
 
 VALIDATION_SHARE = 0.2
@@ -47,7 +48,7 @@ def _validation_signers(clips: pd.DataFrame, decided: pd.Series) -> list[str]:
         return []
     named = clips[clips.signer != ""]
     signers = dict(iter(named.label.groupby(named.signer)))
-    lots = {name: _lot(name.casefold()) + decided[labels.index].sum() for name, labels in signers.items()}
+    lots = {name: _lot(loosely(name)) + decided[labels.index].sum() for name, labels in signers.items()}
     held: list[str] = []
     rest = Counter(clips.label)
     for name in sorted(lots, key=lots.__getitem__):
@@ -70,7 +71,7 @@ def _earlier_lots(clips: pd.DataFrame, earlier: pd.DataFrame | None) -> pd.Serie
     lots = pd.Series(0.0, clips.index)
     for column in ("path", "source_video"):
         if earlier is not None and column in earlier:
-            old, new = (_names(each, each[column]) + each.signer.str.casefold() for each in (earlier, clips))
+            old, new = (_names(each, each[column]) + each.signer.map(loosely) for each in (earlier, clips))
             known = earlier.split.map(_EARLIER_LOTS)[earlier[column] != ""].groupby(old).max()
             lots = lots.where(lots != 0, new.map(known).fillna(0))
     return lots

@@ -189,6 +189,7 @@ def test_one_frame_files_that_could_be_samples_or_frames(tmp_path):
     ("text", "cause"),
     [
         ("path,sign\na,Hello\nb,hello\n", "'Hello' and 'hello' differ only by case"),
+        ("path,sign\na,hello.\nb,\uff48ello\n", "'hello' and 'hello.' differ only by"),
         ("path,sign,phrase\na,hi,hi there\n", "both sign, for isolated signs, and phrase"),
         ("path,sign,frame_start,frame_end\na,hi,0,5\n", "line 2: its first frame is 0"),
         ("path,sign,frame_start,frame_end\na,hi,6,5\n", "no frame from 6 to 5"),
