@@ -118,7 +118,9 @@ def _clips(table: pd.DataFrame, split_of_file: str = "") -> pd.DataFrame:
             "sequence_id": column("sequence_id").map(as_id),
             # A phrase's spaces are spelled, even at its ends.
             "label": table.phrase if "phrase" in table else column("sign").map(cache(as_name)),
-            "signer": column("participant_id").map(cache(as_name)).map(as_id).replace(list(_NO_SIGNER), ""),
+            "signer": column("participant_id")
+            .map(cache(lambda cell: as_id(as_name(cell))))
+            .replace(list(_NO_SIGNER), ""),
             "split": column("split").map(split_named) if "split" in table else split_of_file,
             "source_video": column("source_video"),
         }

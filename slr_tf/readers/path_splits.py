@@ -1,6 +1,7 @@
 """The splits that an index gives only through its paths, as in test/hello/1.mp4."""
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import takewhile
 
 import pandas as pd
@@ -48,5 +49,6 @@ def _split_folders(names: set[str]) -> dict[str, str]:
     return {name: split for name in names if (split := split_mentioned(name) if name in paired else split_named(name))}
 
 
+@lru_cache(65_536)
 def _letters(name: str) -> str:
     return "".join(filter(str.isalpha, as_name(name).casefold()))
