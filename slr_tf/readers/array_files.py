@@ -14,9 +14,17 @@ from numpy.typing import NDArray
 from slr_tf.errors import InputError, blaming, describe
 from slr_tf.landmarks import PARTS, Clip
 from slr_tf.readers.arrays import check_array, from_array, from_parts, is_one_frame
-from slr_tf.readers.checks import DAMAGE, check_frame_count
+from slr_tf.readers.checks import DAMAGE, check_frame_count, warn_unread
+from slr_tf.readers.layouts import could_hold_landmarks
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
+_PART_NAMES = ", ".join(PARTS)
+_PARTS_BY_NAME = {
+    **dict.fromkeys(("face", "facemesh"), "face"),
+    **dict.fromkeys(("lefthand", "handleft", "lhand", "lh"), "left_hand"),
+    **dict.fromkeys(("pose", "body"), "pose"),
+    **dict.fromkeys(("righthand", "handright", "rhand", "rh"), "right_hand"),
+}
 
 
 def read_npy(path: Path, layout: str | None) -> Clip:
@@ -28,17 +36,36 @@ def read_npz(path: Path, layout: str | None) -> Clip:
     """It holds an array named after each part, or else one array of landmarks beside any small ones."""
     with _parsing(), zipfile.ZipFile(path) as archive:
         entries = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
-        named = {name.removesuffix("_landmarks"): entry for name, entry in entries.items()}
-        if parts := {name: _load(archive.open(entry)) for name, entry in named.items() if name in PARTS}:
-            if others := [name for name in named if name not in PARTS and "hand" in name]:
-                raise InputError(f"its array {others[0]} is not named one of {', '.join(PARTS)}")
-            clips = {name: from_array(part, name)[:, PARTS[name]] for name, part in parts.items()}
-            return from_parts(clips, max(map(len, clips.values())))
         shapes = {name: _header(archive.open(entry))[0] for name, entry in entries.items()}
-        candidates = [name for name, shape in shapes.items() if len(shape) > 1] or list(shapes)
-        if len(candidates) != 1:
-            raise InputError(f"it holds the arrays [{', '.join(entries)}]; keep one, or name them {', '.join(PARTS)}")
-        return from_array(_load(archive.open(entries[candidates[0]])), layout)
+        if not (named := _named_parts(shapes)):
+            candidates = [name for name, shape in shapes.items() if len(shape) > 1] or list(shapes)
+            if len(candidates) != 1:
+                raise InputError(f"it holds the arrays [{', '.join(entries)}]; keep one, or name them {_PART_NAMES}")
+            return from_array(_load(archive.open(entries[candidates[0]])), layout)
+        parts = {}
+        for part, name in named.items():
+            with blaming(f"its array {name}"):
+                parts[part] = from_array(_load(archive.open(entries[name])), part)[:, PARTS[part]]
+        return from_parts(parts, max(map(len, parts.values())))
+
+
+def _named_parts(shapes: dict[str, tuple[int, ...]]) -> dict[str, str]:
+    """The name of each part's array, if any is named so. No other array of landmarks may be left over."""
+    named: dict[str, str] = {}
+    for name in shapes:
+        part = _PARTS_BY_NAME.get(re.sub(r"[\W_]|landmarks?|keypoints?", "", name.lower()))
+        if part and named.setdefault(part, name) != name:
+            raise InputError(f"its arrays {named[part]} and {name} are both the {part}; keep one")
+    if not named:
+        return named
+    fewest_axes = min(2, *(len(shapes[name]) for name in named.values()))
+    for name, shape in shapes.items():
+        if name in named.values() or len(shape) < max(fewest_axes, 1) or "world" in name.lower():
+            continue
+        if len(shape) > 2 or "hand" in name.lower() or any(map(could_hold_landmarks, (shape, shape[1:]))):
+            raise InputError(f"its array {name} looks like landmarks, and is not named one of {_PART_NAMES}")
+        warn_unread(f"the array {name}")
+    return named
 
 
 def frame_files(folder: Path) -> list[Path]:

@@ -1,5 +1,7 @@
 """The limits and conventions that every clip meets, whatever it was read from."""
 
+import logging
+import math
 import struct
 import zipfile
 import zlib
@@ -12,6 +14,8 @@ import numpy as np
 from slr_tf.errors import InputError
 from slr_tf.landmarks import ALL_POINTS, LEFT_HAND, RIGHT_HAND, Clip, Points
 from slr_tf.readers.metres import check_not_metres
+
+logger = logging.getLogger(__name__)
 
 MAX_FRAMES = 5_000
 # For the formats that are read whole.
@@ -35,11 +39,17 @@ def check_file_size(path: Path) -> None:
         raise InputError(f"at {size / 2**30:.1f} GiB it is past the limit of 1 GiB; divide it, or save it as parquet")
 
 
+@cache
+def warn_unread(what: str) -> None:
+    """Once, however many files hold it."""
+    logger.warning("Not read, since it is no part of MediaPipe Holistic's landmarks: %s", what)
+
+
 def check_values(clip: Clip, points: Points = ALL_POINTS) -> None:
     if not clip.size:
         return
-    largest = max(np.fmax.reduce(clip, axis=None), -np.fmin.reduce(clip, axis=None))
-    if np.isinf(largest):
+    largest = max(float(np.fmax.reduce(clip, axis=None)), -float(np.fmin.reduce(clip, axis=None)))
+    if math.isinf(largest):
         raise InputError("it holds infinite coordinates; a missing point should be NaN")
     if largest > MAX_COORDINATE:
         raise InputError(f"coordinates reach {largest:.0f}, like pixels; divide them by the image's width and height")

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.landmarks import NUM_POINTS, Clip
-from slr_tf.readers.arrays import check_order, from_array
+from slr_tf.landmarks import NUM_POINTS, PARTS, Clip
+from slr_tf.readers.arrays import from_array, from_parts
 from slr_tf.readers.checks import check_frame_count, check_values, tidy
+from slr_tf.readers.layouts import split_parts
 from slr_tf.readers.mediapipe_results import from_results, is_one_frame_of_results, is_result
 
 
@@ -30,6 +31,7 @@ def as_clip(source: Any, layout: str | None = None) -> Clip:
     if layout or source.shape[1:] != (NUM_POINTS, 3) or source.dtype != np.float32:
         return tidy(from_array(source, layout))
     check_frame_count(len(source))
+    if list(parts := split_parts(source)) != list(PARTS):
+        return tidy(from_parts(parts, len(source)))
     check_values(source)
-    check_order(source)
     return source

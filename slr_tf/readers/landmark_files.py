@@ -17,6 +17,7 @@ from slr_tf.readers.checks import tidy
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.readers.long_table import LONG_COLUMNS, read_long_table
 from slr_tf.readers.pose_files import read_pose
+from slr_tf.readers.table_checks import check_columns
 from slr_tf.readers.tables import CsvTable, ParquetTable, Table
 from slr_tf.readers.text import TEXT_SUFFIXES
 from slr_tf.readers.video import VIDEO_SUFFIXES, read_video
@@ -24,6 +25,10 @@ from slr_tf.readers.wide_table import WIDE_COLUMNS, is_wide, read_wide_table
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose", *VIDEO_SUFFIXES)
+_UNREAD = {
+    **dict.fromkeys((".pickle", ".pkl"), "it is a pickle, which is never opened because it can run code"),
+    **dict.fromkeys((".h5", ".hdf5"), "HDF5 files are not read"),
+}
 _COLUMNS = LONG_COLUMNS | WIDE_COLUMNS
 
 
@@ -77,10 +82,8 @@ def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout:
 def _read_table(
     table: Table, points: Points, spoiled: dict[str | None, str] | None
 ) -> Iterator[tuple[str | None, Clip]]:
-    if is_wide(table):
-        yield from read_wide_table(table, points, spoiled)
-    else:
-        yield None, read_long_table(table, points)
+    check_columns(table)
+    return (read_wide_table if is_wide(table) else read_long_table)(table, points, spoiled)
 
 
 def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:
@@ -92,4 +95,6 @@ def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:
         return read_pose(file)
     if suffix in VIDEO_SUFFIXES:
         return read_video(file)
+    if suffix in _UNREAD:
+        raise InputError(f"{_UNREAD[suffix]}; save each clip as a .npy file of [frames, 543, 3]")
     raise InputError(f"its name ends in none of {' '.join(SUFFIXES)}")

@@ -1,5 +1,6 @@
 """Tables with one row per point and frame, as in the asl-signs competition."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from slr_tf.errors import InputError
 from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
 from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
+from slr_tf.readers.table_checks import SEQUENCE, check_row_count, judging
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 from slr_tf.readers.text import column_name
 
@@ -18,13 +20,20 @@ _MAX_ROWS_PER_FRAME = sum(_SIZES.values())
 Integers = NDArray[np.integer]
 
 
-def read_long_table(table: Table, points: Points) -> Clip:
-    """The clip [frames, points, 3]. Rows may come in any order, and those of missing points may be left out."""
+def read_long_table(
+    table: Table, points: Points, spoiled: dict[str | None, str] | None
+) -> Iterator[tuple[str | None, Clip]]:
+    """Each sequence's id and clip [frames, points, 3]. A table of one sequence is one clip, whose id is None.
+
+    Rows may come in any order, and those of missing points may be left out.
+    """
     if absent := sorted(LONG_COLUMNS - {"z"} - set(table.names)):
         raise InputError(f"it has no column {', '.join(absent)}, nor any named like x_left_hand_0")
     if not (rows := sum(table.group_sizes)):
         raise InputError("it has no rows")
-    if rows > MAX_FRAMES * _MAX_ROWS_PER_FRAME:
+    check_row_count(rows)
+    ids, sequence = as_codes(table.read_complete([SEQUENCE])[SEQUENCE]) if SEQUENCE in table.names else ([], None)
+    if len(ids) < 2 and rows > MAX_FRAMES * _MAX_ROWS_PER_FRAME:
         check_frame_count(-(-rows // NUM_POINTS))
     axes = [name for name in "xyz" if name in table.names]
     columns = table.read_complete(_KEYS, axes)
@@ -33,7 +42,22 @@ def read_long_table(table: Table, points: Points) -> Clip:
     parts = list(map(column_name, names))
     if unknown := [name for name in parts if name not in PARTS]:
         raise InputError(f"its type {unknown[0]!r} is not one of {', '.join(PARTS)}")
+    values = [as_floats(columns[name]) for name in axes]
 
+    if sequence is None or (sequence == sequence[0]).all():
+        yield None, _assemble(frame, parts, codes, index, values, points)
+        return
+    by_sequence = np.split(np.argsort(sequence, kind="stable"), np.cumsum(np.bincount(sequence))[:-1])
+    for name, own in zip(ids, by_sequence, strict=False):
+        if len(own):  # a categorical column keeps the ids of rows that were filtered out
+            with judging(name, spoiled):
+                yield name, _assemble(frame[own], parts, codes[own], index[own], [each[own] for each in values], points)
+
+
+def _assemble(
+    frame: Integers, parts: list[str], codes: Integers, index: Integers, values: list[NDArray], points: Points
+) -> Clip:
+    rows = len(frame)
     chosen: Integers
     cells: Integers | slice = slice(None)
     if _is_in_kaggles_order(frame, parts, codes, index):
@@ -42,9 +66,9 @@ def read_long_table(table: Table, points: Points) -> Clip:
     else:
         count, chosen, cells = _locate(frame, parts, codes, index, points)
     clip = np.full((count * len(points), 3), np.nan, np.float32)
-    for axis, name in enumerate(axes):
+    for axis, column in enumerate(values):
         with np.errstate(over="ignore"):  # what overflows is refused as infinite
-            clip[cells, axis] = as_floats(columns[name])[chosen]
+            clip[cells, axis] = column[chosen]
     return tidy(clip.reshape(count, len(points), 3), points)
 
 
@@ -84,7 +108,7 @@ def _locate(
     rows = np.flatnonzero(index < np.array([len(PARTS[name]) for name in parts])[codes])
     frame, point = frame[rows], (np.array([PARTS[name][0] for name in parts])[codes] + index)[rows]
     if np.bincount(frame * NUM_POINTS + point, minlength=1).max() > 1:
-        raise InputError("a point appears twice in one frame; a file holds one clip of one person")
+        raise InputError("a point appears twice in one frame; tell clips or people apart with a sequence_id column")
     slots = np.full(NUM_POINTS, -1)
     slots[_as_array(points)] = np.arange(len(points))
     wanted = slots[point] >= 0

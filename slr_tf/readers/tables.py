@@ -23,8 +23,9 @@ _NUMBERS = {
 
 
 class Table(ABC):
-    """Of its columns, only `names` are known. They are in lower case, whatever they are in the file."""
+    """Of the columns in `header`, only `names` are known. Those are in lower case, whatever they are in the file."""
 
+    header: Sequence[str]
     names: Collection[str]
     group_sizes: list[int]
 
@@ -46,7 +47,8 @@ class ParquetTable(Table):
         self._reader = pq.ParquetReader()
         self._reader.open(source, pre_buffer=False)
         metadata = self._reader.metadata
-        self.names = self._places = _places([".".join(path) for path in self._reader.column_paths], known)
+        self.header = [".".join(path) for path in self._reader.column_paths]
+        self.names = self._places = _places(self.header, known)
         self.group_sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
         if "type" in self.names:
             # As a dictionary, which spares one string per row.
@@ -61,6 +63,7 @@ class ParquetTable(Table):
 class CsvTable(Table):
     def __init__(self, path: Path, known: frozenset[str]) -> None:
         _, header, delimiter, body = read_delimited(path, lambda names: len(known.intersection(names)))
+        self.header = header
         self.names = places = _places(header, known)
         self.group_sizes = []
         if not places or not body.strip():

@@ -1,20 +1,17 @@
 """Tables with one row per frame and columns such as `x_face_0`, as in the asl-fingerspelling competition."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slr_tf.errors import InputError
-from slr_tf.landmarks import ALL_POINTS, Clip, Points, column_names
+from slr_tf.landmarks import Clip, Points, column_names
 from slr_tf.readers.checks import check_frame_count, tidy
+from slr_tf.readers.table_checks import COORDINATES, SEQUENCE, check_row_count, judging
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 
-_SEQUENCE = "sequence_id"
-_COORDINATES = frozenset(column_names(ALL_POINTS))
-WIDE_COLUMNS = _COORDINATES | {_SEQUENCE, "frame"}
-MAX_ROWS = 50_000_000
+WIDE_COLUMNS = COORDINATES | {SEQUENCE, "frame"}
 _ROWS_PER_BATCH = 4096
 # Arrow holds about 3 MB for each column that it is reading, several times the values themselves.
 _COLUMNS_PER_READ = 32
@@ -23,7 +20,7 @@ _VALUES_PER_PASS = 2**27
 
 
 def is_wide(table: Table) -> bool:
-    return not _COORDINATES.isdisjoint(table.names)
+    return not COORDINATES.isdisjoint(table.names)
 
 
 def read_wide_table(
@@ -40,10 +37,10 @@ def read_wide_table(
     for number, rows in enumerate(rows_by_sequence):
         if not len(rows):  # a categorical column keeps the ids of rows that were filtered out
             continue
-        with _judging(ids[number], spoiled):
+        with judging(ids[number], spoiled):
             check_frame_count(len(rows))
             if (np.diff(frame[rows]) == 0).any():
-                raise InputError(f"a frame number appears twice; tell clips apart with a {_SEQUENCE} column")
+                raise InputError(f"a frame number appears twice; tell clips apart with a {SEQUENCE} column")
             rank[rows], is_sound[number] = np.arange(len(rows)), True
 
     # Only the sequences that have begun and not ended are in memory.
@@ -58,34 +55,22 @@ def read_wide_table(
             clip = unfinished.setdefault(number, np.empty((len(rows), len(points), 3), np.float32))
             clip[ranks[owners == number]] = values[owners == number]
             if rows.max() < start:
-                with _judging(ids[number], spoiled):
+                with judging(ids[number], spoiled):
                     yield ids[number], tidy(unfinished.pop(number), points)
-
-
-@contextmanager
-def _judging(name: str | None, spoiled: dict[str | None, str] | None) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        cause = str(error) if name is None else f"sequence {name}: {error}"
-        if spoiled is None:
-            raise InputError(cause) from error
-        spoiled[name] = cause
 
 
 def _read_keys(table: Table) -> tuple[Sequence[str | None], NDArray[np.integer], NDArray[np.integer]]:
     """The distinct sequence ids, and each row's position among them and frame number."""
     if not (count := sum(table.group_sizes)):
         raise InputError("it has no rows")
-    if _SEQUENCE not in table.names:
+    if SEQUENCE not in table.names:
         check_frame_count(count)
-    if count > MAX_ROWS:
-        raise InputError(f"its {count:,} rows are past the limit of {MAX_ROWS:,}; divide it")
-    keys = table.read_complete([name for name in (_SEQUENCE, "frame") if name in table.names])
+    check_row_count(count)
+    keys = table.read_complete([name for name in (SEQUENCE, "frame") if name in table.names])
     frame = as_integers(keys["frame"]) if "frame" in keys else np.arange(count)
-    if _SEQUENCE not in keys:
+    if SEQUENCE not in keys:
         return [None], np.zeros(count, np.int64), frame
-    return *as_codes(keys[_SEQUENCE]), frame
+    return *as_codes(keys[SEQUENCE]), frame
 
 
 def _read_values(table: Table, points: Points) -> Iterator[Clip]:

@@ -104,6 +104,13 @@ def test_missing_empty_and_wrong_files_are_named(tmp_path, suffix):
             read_landmarks(path)
 
 
+@pytest.mark.parametrize(("name", "cause"), [("data.pickle", "it is a pickle"), ("hello.h5", "HDF5")])
+def test_common_forms_that_are_not_read_say_what_to_save(tmp_path, name, cause):
+    (tmp_path / name).write_text("unread")
+    with pytest.raises(InputError, match=rf"{cause}.*\.npy"):
+        read_landmarks(tmp_path / name)
+
+
 def test_arrays_of_two_axes_and_of_named_parts():
     clip = random_clip(0, 4)
     assert_array_equal(read_landmarks(clip[..., :2]), clip * (1, 1, 0))
@@ -116,7 +123,7 @@ def test_arrays_of_two_axes_and_of_named_parts():
 @pytest.mark.parametrize(
     ("shape", "layout", "cause"),
     [
-        ((4, 75, 3), None, "--layout pose,left_hand,right_hand"),
+        ((4, 75, 3), None, "give --layout the names of its parts"),
         ((4, 1629), None, "--layout"),
         ((4, 75, 3), "pose,left_hand", "does not fit the layout"),
         ((4, 75, 3), "pose,hands", "not a list of some of"),
@@ -128,16 +135,6 @@ def test_an_array_that_cannot_be_told_is_refused(tmp_path, shape, layout, cause)
     np.save(tmp_path / "clip.npy", np.ones(shape))
     with pytest.raises(InputError, match=cause):
         read_landmarks(tmp_path / "clip.npy", layout=layout)
-
-
-def test_real_clips_in_another_order_are_noticed(originals):
-    for clip in map(read_landmarks, originals):
-        assert_array_equal(read_landmarks(clip), clip)
-        for layout in ("pose,face,left_hand,right_hand", "face,pose,left_hand,right_hand"):
-            shuffled = clip[:, np.concatenate([PARTS[name] for name in layout.split(",")])]
-            with pytest.raises(InputError, match=f"--layout {layout}"):
-                read_landmarks(shuffled)
-            assert_array_equal(read_landmarks(shuffled, layout=layout), clip)
 
 
 def test_nothing_is_unpickled(tmp_path):
