@@ -77,7 +77,7 @@ class Geometry:
             return True
         # Hands that have strayed into the face's or the pose's place would leave it mostly empty.
         counts = {name: int(_is_seen(block.of(frame))[1:].sum()) for name, block in expected.items()}
-        is_filled = (has_face or counts["face"] > 4 * _FINGER_POINTS) and counts.get("pose", 0) > _FINGER_POINTS
+        is_filled = (has_face or counts["face"] > 4 * _FINGER_POINTS) and counts.get("pose", 0) > _FINGER_POINTS + 2
         return is_filled and _FINGER_POINTS in map(counts.get, HANDS) and not self._hands_are_swapped(expected)
 
     def best(self, expected: Arrangement | None) -> list[Arrangement]:
@@ -103,7 +103,8 @@ class Geometry:
         has_lips = "face" in arrangement and self._mostly(_are_lips, arrangement["face"])
         distances = self._sampled_distances(arrangement) if has_body else []
         near = [[min(own, other) < _AT_WRIST for name, own, other in distances if name == hand] for hand in HANDS]
-        seen = {name: self._seen_in(block) for name, block in arrangement.items()}
+        # The rest of the array, once the body is accounted for.
+        seen = {name: self._seen_in(block) for name, block in arrangement.items() if name != "pose" or not has_body}
         whole = [name for name, each in seen.items() if (each.all(1) == each.any(1)).all()]
         counts = {name: np.count_nonzero(each.any(0)) for name, each in seen.items()}
         is_all_hands = bool(sum(counts[name] for name in whole if name in HANDS) > 0.9 * sum(counts.values()))

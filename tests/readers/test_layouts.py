@@ -79,6 +79,7 @@ def test_a_layout_that_the_body_contradicts_is_refused(wrong):
         ("left_hand", "right_hand"),
         ("left_hand", "right_hand", "face", "pose"),
         ("face", "left_hand", "right_hand", "pose"),
+        ("face", "pose", "left_hand", "right_hand"),
     ],
 )
 def test_hands_with_no_pose_need_a_layout_and_none_is_suggested(order):
@@ -87,6 +88,12 @@ def test_hands_with_no_pose_need_a_layout_and_none_is_suggested(order):
         read_landmarks(stacked(clip, order))
     assert "_hand," not in str(refusal.value)
     assert_array_equal(read_landmarks(stacked(clip, order), layout=",".join(order)), clip)
+
+
+def test_hands_beside_a_pose_with_no_arms_are_not_taken_for_the_face():
+    clip = only(signed(), LEFT, POSE[:13], RIGHT)
+    with pytest.raises(InputError, match="give --layout"):
+        read_landmarks(flattened(clip, ("pose", "left_hand", "right_hand", "face")))
 
 
 def test_a_few_frames_in_the_wrong_slot_do_not_swap_the_hands():
