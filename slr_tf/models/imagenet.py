@@ -8,6 +8,8 @@ from slr_tf.errors import InputError, blaming, describe
 from slr_tf.models.efficientnet import ConvNorm, EfficientNet
 
 REPOSITORY = "timm/efficientnet_b0.ra_in1k"
+# Fixed, so that a change to the repository cannot change what a recipe trains from.
+REVISION = "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"
 
 
 def download_weights() -> dict[str, np.ndarray]:
@@ -16,7 +18,7 @@ def download_weights() -> dict[str, np.ndarray]:
     from safetensors.numpy import load_file
 
     try:
-        return load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
+        return load_file(hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION))
     except Exception as error:  # the hub passes on those of whichever HTTP client it uses
         raise InputError(
             f"cannot download {REPOSITORY} ({describe(error)}); to start from scratch, set pretrained=false"
