@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     weights.add_argument("--weights-from", metavar="MODEL.tflite", help="reuse the weights of an earlier export")
     parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
     parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN or 0")
+    parser.add_argument("--allow-diverged", action="store_true", help="accept a run whose loss stopped being finite")
     return execute(parser, _convert, argv)
 
 
@@ -36,6 +37,7 @@ def _convert(arguments: argparse.Namespace) -> None:
         weights=arguments.weights or arguments.weights_from,
         submission=arguments.submission,
         frames=arguments.frames,
+        allow_diverged=arguments.allow_diverged,
     )
     print(export)
 

@@ -1,7 +1,5 @@
 """Runs or models to one checked .tflite file."""
 
-import io
-import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,24 +9,25 @@ from typing import Any, Literal, get_args
 
 from slr_tf.errors import InputError, blaming
 from slr_tf.export.module import EnsembleModule, to_tflite
-from slr_tf.export.quantise import Form, Precision, quantise
+from slr_tf.export.quantise import Form, Precision, applied_forms, quantise
 from slr_tf.export.simplify import simplify
 from slr_tf.export.static_int8 import measure_ranges
+from slr_tf.export.submission import is_submission, write_submission
 from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.files import PathLike, check_replaceable, staged
 from slr_tf.models import LandmarkModel
 from slr_tf.readers.checks import MAX_FRAMES
-from slr_tf.tasks import Task
-from slr_tf.tasks.metadata import Metadata, has_metadata
+from slr_tf.tasks.clip_set import ClipSet
+from slr_tf.tasks.metadata import Metadata, is_export
 from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.run import Run
 
 ALLOWED_LOSS = 0.005
+# What float16 loses too comes from clips whose top two answers are all but equal. So much of that is not counted.
+_ALLOWED_TIES = 0.005
 # Unless a network was trained for it, static int8 errs so much that its changed answers could cancel out by luck.
 _STATIC_AGREEMENT = 0.98
 _NEGLIGIBLE = 0.002
-_MAX_SUBMISSION_BYTES = 40_000_000
-_SUBMITTED_MODEL = "model.tflite"
 Plan = tuple[Form, ...]
 
 
@@ -64,22 +63,30 @@ def convert(
     weights: Sequence[float] | PathLike | None = None,
     submission: PathLike | None = None,
     frames: int | None = None,
+    allow_diverged: bool = False,
 ) -> Export:
     """Export models or runs as one ensemble. The file appears only once it has been checked against Keras.
 
     `weights` are numbers, or an earlier export whose weights to reuse. `submission` also writes the competition's zip.
     `frames` fixes the length of the input, for bindings that cannot resize it.
+    `allow_diverged` accepts a run that stopped early because its loss was not finite.
     """
     if precision not in ("auto", *get_args(Precision)) or depthwise not in ("native", "manual"):
         raise InputError("precision is auto, float32, float16 or int8, and depthwise is native or manual")
     if frames is not None and (submission or not 0 < frames <= MAX_FRAMES):
         raise InputError(f"frames runs from 1 to {MAX_FRAMES:,}, and a submission must take clips of any length")
-    check_replaceable(out, has_metadata)
+    check_replaceable(out, is_export)
     if submission:
         if Path(submission).resolve() == Path(out).resolve():
             raise InputError(f"{out}: the model and the submission need a file each")
-        check_replaceable(submission, _is_submission)
+        check_replaceable(submission, is_submission)
     members = [Member.of(model) for model in models]
+    for member in members:
+        if member.run and member.run.info.diverged and not allow_diverged:
+            raise InputError(
+                f"{member.name}: its training diverged; train it again with a lower learning_rate, or pass "
+                f"--allow-diverged to export the weights of epoch {member.run.info.kept_epoch}"
+            )
     weighting = choose_weighting(members, weights)
     task = members[0].model.task
     # Fitting often gives a member no say at all, and it would still take its time and space.
@@ -106,11 +113,14 @@ def convert(
     plan = (
         _choose_plan(len(kept), cnns, judge, verifier.keras_score) if precision == "auto" else (precision,) * len(kept)
     )
+    applied = applied_forms(unquantised, plan)
+    if precision != "auto" and precision not in applied:
+        raise InputError(f"{out}: not written, because no layer can be stored in {precision}; use precision auto")
     verdict = judge(plan)
     if verdict.fault:
         raise InputError(f"{out}: not written, because in {', '.join(sorted(set(plan)))} {verdict.fault}")
 
-    forms = dict(zip(kept, plan, strict=True))
+    forms = dict(zip(kept, applied, strict=True))
     described = [
         _describe(member, weighting.weights[number], forms.get(number, "left out"))
         for number, member in enumerate(members)
@@ -118,9 +128,10 @@ def convert(
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(build(plan))
-        Metadata(task, weighting.calibration, described, frames).append_to(draft)
+        trained_clips = _trained_clips([members[number] for number in kept])
+        Metadata(task, weighting.calibration, described, frames, trained_clips).append_to(draft)
         if submission:
-            _write_submission(stack.enter_context(staged(submission)), draft, task)
+            write_submission(stack.enter_context(staged(submission)), draft, task, verdict.mean_cpu_milliseconds)
     megabytes = Path(out).stat().st_size / 1e6
     return Export(
         Path(out),
@@ -142,18 +153,19 @@ def _choose_plan(
     `cnns` are the members that have a static form, each with the agreement with Keras that it must keep.
     """
 
-    def is_close(score: float | None, reference: float | None) -> bool:
-        return (score or 0) >= (reference or 0) - ALLOWED_LOSS - 1e-9
+    def loss(verdict: Verdict) -> float:
+        return round((keras_score or 0) - (verdict.score or 0), 9)
+
+    def ties() -> float:
+        rounded = judge(uniform("float16"))
+        return 0 if rounded.fault else min(loss(rounded), _ALLOWED_TIES)
 
     def holds(plan: Plan) -> bool:
         verdict = judge(plan)
         agrees = all(verdict.agreement >= least for member, least in cnns.items() if plan[member] == "static int8")
         if verdict.fault or not agrees:
             return False
-        # A clip that even float16's rounding turns is a tie, and on a small set one clip is more than the allowance.
-        return is_close(verdict.score, keras_score) or (
-            not (rounded := judge(uniform("float16"))).fault and is_close(verdict.score, rounded.score)
-        )
+        return loss(verdict) <= ALLOWED_LOSS or loss(verdict) <= ALLOWED_LOSS + ties()
 
     def uniform(form: Form) -> Plan:
         return (form,) * count
@@ -172,26 +184,14 @@ def _choose_plan(
 
 
 def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
-    # Enough for `evaluate` to tell which clips were trained on. No path or signer travels with the model.
-    training = {}
-    if member.run and not (member.run.info.settings["init"] or member.run.info.settings["teachers"]):
-        training = member.run.info.model_dump(mode="json", include={"records", "division"})
+    # Enough for `evaluate` to find the run's fold again. No path or signer travels with the model.
+    training = member.run.info.model_dump(mode="json", include={"records", "division"}) if member.run else {}
     curves = member.run.curves if member.run else {}
     return {"recipe": member.recipe, "weight": weight, "precision": precision, **training, "curves": curves}
 
 
-def _write_submission(path: Path, model: Path, task: Task) -> None:
-    if (size := model.stat().st_size) > _MAX_SUBMISSION_BYTES:
-        raise InputError(
-            f"at {size / 1e6:.1f} MB it is past the competition's 40 MB; use fewer runs or a lower precision"
-        )
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(model, _SUBMITTED_MODEL)
-        for name, content in task.submission_files().items():
-            archive.writestr(name, content)
-
-
-def _is_submission(path: Path) -> bool:
-    if not zipfile.is_zipfile(path) or not (model := zipfile.Path(path, _SUBMITTED_MODEL)).exists():
-        return False
-    return has_metadata(io.BytesIO(model.read_bytes()))
+def _trained_clips(members: Sequence[Member]) -> ClipSet | None:
+    """Unknown if any member is a bare model."""
+    if not all(member.run for member in members):
+        return None
+    return ClipSet.of(frozenset[int]().union(*(member.evidence.seen for member in members)))

@@ -12,6 +12,7 @@ from slr_tf.errors import InputError
 from slr_tf.files import PathLike, check_replaceable, write_text
 from slr_tf.records import Division, Records
 from slr_tf.runtime import Recognizer
+from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.run import Run
 
@@ -22,7 +23,8 @@ _COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction", "confidence"
 class Evaluation:
     """`metrics` are fractions. `kind` says what kind of split they come from. `clips` has a row per clip.
 
-    `curves` are the recipe and the training history of each of the model's members.
+    `curves` are the recipe and the training history of each of the model's members. `trained_on` is how many
+    of the clips the model has trained on, or None if it cannot tell.
     """
 
     model: str
@@ -31,13 +33,15 @@ class Evaluation:
     metrics: dict[str, float]
     clips: pd.DataFrame
     curves: list[tuple[str, dict[str, list[float]]]]
+    trained_on: int | None = None
 
     def __str__(self) -> str:
         figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
         return f"{figures} on {len(self.clips)} {self.split} clips ({self.kind})"
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.metrics, "clips": len(self.clips), "split": self.split, "kind": self.kind}
+        counts = {"clips": len(self.clips), "trained_on": self.trained_on}
+        return {**self.metrics, **counts, "split": self.split, "kind": self.kind}
 
     def write_predictions(self, path: PathLike) -> None:
         """As JSON Lines if the name ends in .jsonl, else as CSV with ' before whatever a spreadsheet would run."""
@@ -54,14 +58,17 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
     For a model that trained on a fold of these records, train and val are those of its fold.
     """
     trainings: list[dict[str, Any]]
+    seen: ClipSet | None
     if Path(model).is_dir():
         if beam_width != 1:
             raise InputError(f"{model}: beam search runs on exported models; convert the run first")
         run = Run(model)
         task, trainings = run.model.task, [run.info.model_dump() | {"curves": run.curves}]
+        seen = ClipSet.of(run.evidence.seen)
     else:
         recognizer = Recognizer(model, beam_width=beam_width)
         task, trainings = recognizer.task, recognizer.metadata.members
+        seen = recognizer.metadata.trained_clips
     if task.name != records.task.name:
         raise InputError(f"{model}: it recognises {task.name}, and {records.path} holds {records.task.name}")
     if not set(task.labels) & set(records.labels):
@@ -73,9 +80,12 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
         records = views[0]
     split = split or ("test" if records.has("test") else "val")
     rows = records.select(split)
-    trained = pd.concat([view.select("train") for view in views]) if views and len(known) == len(trainings) else None
+    trained = None
+    if seen is not None:
+        trained = records.clips[seen.contains(records.clips.fingerprint)]
+    elif views and len(known) == len(trainings):  # an export of 0.1.0 knows only the very records that it trained on
+        trained = pd.concat([view.select("train") for view in views])
     if Path(model).is_dir():
-        trained = records.clips[records.clips.fingerprint.isin(run.evidence.seen)]
         calibration = choose_weighting([Member.of(run)]).calibration
         predictions = map(partial(task.from_logits, calibration=calibration), run.model.clip_logits(records.read(rows)))
     else:
@@ -90,11 +100,14 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
 
     metrics = task.measure(map(noted, predictions), rows.label.tolist())
     kind = records.describe(split, trained)
+    if seen and trained is not None and 0 < (found := trained.fingerprint.nunique()) < len(seen):
+        kind += f"; the model also trained on {len(seen) - found} clips from elsewhere, whose signers it cannot tell"
     if unknown := rows.label.map(task.encode).isna().sum():
         kind += f"; {unknown} clips have a label that the model cannot give"
     table = rows.assign(truth=rows.label, prediction=answers, confidence=confidences).sort_index()
     curves = [(each["recipe"], each["curves"]) for each in trainings]
-    return Evaluation(Path(model).resolve().name, split, kind, metrics, table[_COLUMNS], curves)
+    trained_on = None if trained is None else int(rows.fingerprint.isin(trained.fingerprint).sum())
+    return Evaluation(Path(model).resolve().name, split, kind, metrics, table[_COLUMNS], curves, trained_on)
 
 
 def _is_predictions_file(path: Path) -> bool:

@@ -10,9 +10,11 @@ from ai_edge_litert.tools import flatbuffer_utils
 from numpy.typing import NDArray
 
 from slr_tf.models.ensemble import member_scope
+from slr_tf.tasks.metadata import MARK
 
 Op = schema.BuiltinOperator
 Operator: TypeAlias = schema.OperatorT
+Version: TypeAlias = tuple[int, ...]
 _TYPES: dict[np.dtype, int] = {
     np.dtype(np.float32): schema.TensorType.FLOAT32,
     np.dtype(np.float16): schema.TensorType.FLOAT16,
@@ -106,6 +108,23 @@ class Graph:
         code = self._model.operatorCodes[operator.opcodeIndex]
         code.version = max(code.version, version)
 
+    @property
+    def runtime(self) -> Version:
+        """The oldest TFLite that the file declares. The converter sets it, for the operators that it wrote."""
+        return tuple(map(int, re.findall(rb"\d+", bytes(self._runtime_buffer().data))))
+
+    def require_runtime(self, version: Version) -> None:
+        text = dotted(max(self.runtime, version))
+        self._runtime_buffer().data = np.frombuffer(text.encode().ljust(16, b"\0"), np.uint8)
+
+    def _runtime_buffer(self) -> schema.BufferT:
+        (entry,) = (each for each in self._model.metadata if each.name == b"min_runtime_version")
+        return self._model.buffers[entry.buffer]
+
+    def mark(self) -> None:
+        """So that `convert` knows its own file, however little of it is left."""
+        self._model.metadata.append(schema.MetadataT(MARK, 0))
+
     def set_signature(self, input_name: str, output_names: list[str]) -> None:
         def ends(names: list[str], indices: list[int]) -> list[schema.TensorMapT]:
             return [schema.TensorMapT(name.encode(), index) for name, index in zip(names, indices, strict=True)]
@@ -135,6 +154,10 @@ class Graph:
         for index in set(range(len(self._model.buffers))) - {holder.buffer for holder in holders}:
             self._model.buffers[index].data = None
         return bytes(flatbuffer_utils.convert_object_to_bytearray(self._model))
+
+
+def dotted(version: Version) -> str:
+    return ".".join(map(str, version))
 
 
 def quantization(scales: Any, zero_points: Any, axis: int = 0) -> schema.QuantizationParametersT:

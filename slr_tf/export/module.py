@@ -54,4 +54,5 @@ def to_tflite(module: EnsembleModule) -> bytes:
     serve = module.serve.get_concrete_function()
     graph = Graph(tf.lite.TFLiteConverter.from_concrete_functions([serve]).convert())
     graph.set_signature("inputs", sorted(serve.structured_outputs))
+    graph.mark()
     return graph.to_bytes()

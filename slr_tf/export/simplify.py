@@ -16,10 +16,13 @@ _MAX_DEPTHWISE_TAPS = 25
 _MAX_CONCATENATED = 4
 # A smaller tensor, such as a class token, has too little after it to be worth a hand-over.
 _MIN_FENCED_VALUES = 1024
+_BROADCASTING = (Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MINIMUM, Op.MAXIMUM)
+# No operator version marks broadcasting in five dimensions. 2.14 aborts at it, and this is the oldest seen to run it.
+_FIVE_DIMENSIONS_RUNTIME = (2, 17, 0)
 
 
 def simplify(content: bytes, portable: bool = False) -> bytes:
-    """`portable` also makes the rewrites that only tflite-runtime 2.14 needs."""
+    """`portable` also makes the rewrites that only the competitions' old runtimes need."""
     graph = Graph(content)
     rewrites = {
         Op.DEPTHWISE_CONV_2D: _halve_long_kernel,
@@ -29,11 +32,13 @@ def simplify(content: bytes, portable: bool = False) -> bytes:
         Op.BATCH_MATMUL: _fence_off_fixed_shapes,
     }
     if portable:
-        rewrites |= dict.fromkeys((Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MINIMUM, Op.MAXIMUM), _in_four_dimensions)
+        rewrites |= dict.fromkeys(_BROADCASTING, _in_four_dimensions)
     for kind, rewrite in rewrites.items():
         groups = [rewrite(graph, each) if graph.kind(each) == kind else [each] for each in graph.operators]
         graph.operators = [operator for group in groups for operator in group]
     _drop_reshapes(graph)
+    if any(graph.kind(each) in _BROADCASTING and len(graph.shape(each.outputs[0])) > 4 for each in graph.operators):
+        graph.require_runtime(_FIVE_DIMENSIONS_RUNTIME)
     return graph.to_bytes()
 
 

@@ -33,6 +33,7 @@ class Verdict:
     score: float | None  # on validation clips, or else agreement with Keras on training clips; None with neither
     milliseconds: float
     agreement: float = 1.0  # the score with Keras's answers for the truth
+    mean_cpu_milliseconds: float = 0.0  # for the competition's limit, so other programs' load must not count
 
 
 class Verifier:
@@ -71,11 +72,12 @@ class Verifier:
 
     def check(self, content: bytes, forms: Sequence[Form]) -> Verdict:
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
-        predictions, seconds = [], []
+        predictions, seconds, cpu_seconds = [], [], []
         for clip in self._clips():
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), time.thread_time()
             predictions.append(self._task.from_outputs(run(inputs=self._to_inputs(clip))))
             seconds.append(time.perf_counter() - start)
+            cpu_seconds.append(time.thread_time() - cpu_start)
         errors = [_error(each.logits, expected) for each, expected in zip(predictions, self._expected, strict=True)]
         fault = None
         # Fixed ranges clip whatever is unlike the run's clips, so there the typical error is the one that tells.
@@ -84,13 +86,16 @@ class Verifier:
             fault = f"its logits differ from Keras's by {worst:.2%} of their size"
         elif any(str(each) != str(self._task.from_logits(each.logits)) for each in predictions):
             fault = "its outputs do not follow from its logits"
-        if not (count := len(self._truths)):
-            return Verdict(fault, None, 1000 * float(np.median(seconds)))
+        count = len(self._truths)
+        timed = slice(count or None)
+        milliseconds, cpu = 1000 * float(np.median(seconds[timed])), 1000 * float(np.mean(cpu_seconds[timed]))
+        if not count:
+            return Verdict(fault, None, milliseconds, mean_cpu_milliseconds=cpu)
         score, agreement = (
             self._task.measure(predictions[:count], truths)[self._task.metric]
             for truths in (self._truths, self._answers)
         )
-        return Verdict(fault, score, 1000 * float(np.median(seconds[:count])), agreement)
+        return Verdict(fault, score, milliseconds, agreement, cpu)
 
     def _to_inputs(self, clip: Clip) -> np.ndarray:
         return pad_inputs(self._task.to_inputs(clip), self._frames)

@@ -6,6 +6,8 @@ so every runtime loads the model unchanged and every zip reader finds the labels
 
 import json
 import zipfile
+import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -13,21 +15,30 @@ from typing import IO, Any
 from slr_tf.errors import InputError, blaming, check_format_version
 from slr_tf.files import PathLike
 from slr_tf.tasks import TASKS, Task
+from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.task import UNCALIBRATED, Calibration
 
 FORMAT_VERSION = 1
-_ENTRY = "slr_tf.json"
+# The name of an entry in the model's own table of metadata. That lies within HEAD_BYTES, and so outlives a truncation.
+MARK, HEAD_BYTES = b"exported_by_slr_tf", 1024
+# What zipfile raises at damaged bytes.
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, RuntimeError, OSError)
+_ENTRY, _CLIPS_ENTRY = "slr_tf.json", "trained_clips.bin"
 _MAX_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """`members` describes the models of the ensemble. `frames` is the length of the input, if that is fixed."""
+    """`members` describes the models of the ensemble. `frames` is the length of the input, if that is fixed.
+
+    `trained_clips` are those that any member learned from, if that is known.
+    """
 
     task: Task
     calibration: Calibration = UNCALIBRATED
     members: list[dict[str, Any]] = field(default_factory=list)
     frames: int | None = None
+    trained_clips: ClipSet | None = None
 
     def append_to(self, path: Path) -> None:
         content = {
@@ -37,23 +48,46 @@ class Metadata:
             **asdict(self.calibration),
             "frames": self.frames,
             "members": self.members,
+            "has_trained_clips": self.trained_clips is not None,
+            "model_crc32": zlib.crc32(path.read_bytes()),
         }
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr(zipfile.ZipInfo(_ENTRY), json.dumps(content))
+            if self.trained_clips is not None:
+                archive.writestr(zipfile.ZipInfo(_CLIPS_ENTRY), self.trained_clips.gaps)
 
     @classmethod
     def read(cls, path: PathLike) -> "Metadata":
-        with blaming(path, ValueError, KeyError, TypeError, zipfile.BadZipFile):
-            with open(path, "rb") as file:
-                if not has_metadata(path):
-                    raise InputError("not a .tflite model exported by slr_tf, or a truncated one")
-                with zipfile.ZipFile(file) as archive, archive.open(_ENTRY) as entry:
-                    content = json.loads(entry.read(_MAX_BYTES))
-            check_format_version(content["format_version"], FORMAT_VERSION)
+        """Raises InputError if the file is damaged anywhere."""
+        with blaming(path, TypeError, *ZIP_DAMAGE), open(path, "rb") as file:
+            if not has_metadata(file):
+                raise InputError("not a .tflite model exported by slr_tf, or a truncated one")
+            with zipfile.ZipFile(file) as archive:
+                content = json.loads(archive.open(_ENTRY).read(_MAX_BYTES))
+                check_format_version(content["format_version"], FORMAT_VERSION)
+                has_clips = content.get("has_trained_clips")
+                clips = ClipSet(archive.open(_CLIPS_ENTRY).read(_MAX_BYTES)) if has_clips else None
+                model_bytes = archive.getinfo(_ENTRY).header_offset
+            file.seek(0)
+            # Exports of 0.1.0 have no checksum.
+            if "model_crc32" in content and content["model_crc32"] != zlib.crc32(file.read(model_bytes)):
+                raise InputError("the model is damaged (its checksum is wrong); copy or convert it again")
             calibration = Calibration(content["temperature"], content["threshold"])
             task = TASKS[content["task"]](tuple(content["labels"]))
-            return cls(task, calibration, content["members"], content["frames"])
+            return cls(task, calibration, content["members"], content["frames"], clips)
 
 
-def has_metadata(path: PathLike | IO[bytes]) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, _ENTRY).exists()
+def has_metadata(file: IO[bytes]) -> bool:
+    with suppress(*ZIP_DAMAGE), zipfile.ZipFile(file) as archive:
+        return _ENTRY in archive.namelist()
+    return False
+
+
+def is_marked(head: bytes) -> bool:
+    return head[4:8] == b"TFL3" and MARK in head
+
+
+def is_export(path: Path) -> bool:
+    """Whether slr_tf wrote the file, even if it has since been cut short or damaged."""
+    with open(path, "rb") as file:
+        return is_marked(file.read(HEAD_BYTES)) or has_metadata(file)

@@ -76,8 +76,11 @@ def test_each_member_takes_its_own_precision_and_preprocessing_stays_float(run_o
         (None, 0.9, ("int8", "int8", "int8")),
         ((1, "int8"), 0.9, ("int8", "float16", "int8")),
         (None, None, ("float16",) * 3),
-        (None, 0.91, ("int8",) * 3),
-        ((1, "int8"), 0.91, ("int8", "float16", "int8")),
+        (None, 0.91, ("float32",) * 3),
+        # Where float16 loses more than is allowed too, half a point of that is put down to ties, and no more.
+        (None, 0.905, ("int8",) * 3),
+        ((1, "int8"), 0.905, ("int8", "float16", "int8")),
+        (None, 0.907, ("float32",) * 3),
     ],
 )
 def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expected):

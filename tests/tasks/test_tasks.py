@@ -9,6 +9,7 @@ import pytest
 
 from slr_tf import InputError
 from slr_tf.tasks import PhrasePrediction, Phrases, Signs
+from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.tasks.task import Calibration
 
@@ -79,3 +80,11 @@ def test_a_newer_format_is_refused(tmp_path):
         archive.writestr("slr_tf.json", json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match=r"model\.tflite: its format version is 99"):
         Metadata.read(tmp_path / "model.tflite")
+
+
+@pytest.mark.parametrize("count", [0, 1, 300, 100_000])
+def test_a_clip_set_knows_its_clips_from_others_in_four_bytes_each(count):
+    fingerprints = np.random.default_rng(count).integers(-(2**63), 2**63, count + 100_000)
+    clips = ClipSet.of(frozenset(fingerprints[:count].tolist()))
+    assert np.flatnonzero(clips.contains(fingerprints)).tolist() == list(range(count))
+    assert len(clips.gaps) == 4 * count
