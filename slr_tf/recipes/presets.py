@@ -1,6 +1,7 @@
 """Finding a recipe by name or in a file."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from slr_tf.files import PathLike
 from slr_tf.recipes import own, published
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.tasks import Task
-from slr_tf.training import Run
+from slr_tf.training.run import CUSTOM, Run
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _PUBLISHED = (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
@@ -45,4 +48,14 @@ def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
 
 def default_recipe(task: Task, init: PathLike | None = None) -> str:
     """The name of the most accurate recipe for a task, or else that of the run to start from."""
-    return Run(init).info.recipe if init else _DEFAULTS[task.name]
+    if not init:
+        return _DEFAULTS[task.name]
+    info = Run(init).info
+    name = info.recipe.removeprefix(CUSTOM)
+    if own := sorted(info.own_parts.keys() & {"preprocessor", "network"}):
+        raise InputError(
+            f"{init}: it has its own {' and '.join(own)}; fine-tune it in Python with its recipe, or name a --recipe"
+        )
+    if info.own_parts:
+        logger.warning("%s had its own augmentations. This run takes those of %s.", init, name)
+    return name

@@ -1,6 +1,7 @@
 """From settings to a compiled model and its datasets."""
 
 import inspect
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -15,6 +16,7 @@ from slr_tf.features import Preprocessor
 from slr_tf.models import EfficientNet, LandmarkModel
 from slr_tf.models.imagenet import download_weights, load_imagenet
 from slr_tf.models.landmark_model import dtype_policy
+from slr_tf.recipes.parts import own_parts
 from slr_tf.recipes.settings import Settings
 from slr_tf.records import Division, Records
 from slr_tf.tasks import Signs
@@ -25,7 +27,7 @@ from slr_tf.training.distillation import Teacher, copy_weights
 from slr_tf.training.objectives import objective_for
 from slr_tf.training.optimizers import OPTIMIZERS, SharedLossScale
 from slr_tf.training.pipeline import Pipeline, batching
-from slr_tf.training.run import Run
+from slr_tf.training.run import CUSTOM, Run
 from slr_tf.training.schedules import SCHEDULES
 
 
@@ -39,13 +41,20 @@ class Phase(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
+    def identify(self) -> tuple[str, dict[str, list[str]]]:
+        """The name that its models go by, and the parts in which it differs from the built-in recipe of its name."""
+        from slr_tf.recipes.presets import RECIPES  # they are instances of this class
+
+        parts = own_parts(self, RECIPES.get(self.name))
+        return CUSTOM + self.name if parts and self.name in RECIPES else self.name, parts
+
     def sized_for(self, records: Records) -> Self:
         """With the size and the epochs that suit the train split, where the recipe adapts and they were not given.
 
         A run to start from decides the size, so that its weights fit.
         """
         suited = dict(self.sizing(len(records.select("train")))) if self.sizing else {}
-        if self.init and (start := Run(self.init).info).recipe == self.name:
+        if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM + self.name):
             suited |= {name: value for name, value in start.settings.items() if name in self._options()}
         return self.replace(**{name: value for name, value in suited.items() if name not in self.given})
 
@@ -56,10 +65,11 @@ class Recipe(Settings):
         """
         self.check(records)
         device = DeviceSettings.choose(self.xla, self.precision)
+        start = Run(self.init).model if self.init else None
         keras.utils.set_random_seed(self.seed)
         options = dict(self.network_options)
-        if self.quantisation_aware and self.network is EfficientNet:
-            options["activation_limit"] = options.get("activation_limit") or ACTIVATION_LIMIT
+        if self.network is EfficientNet:
+            options["activation_limit"] = options.get("activation_limit") or self._activation_limit(start)
         with dtype_policy(device.precision), blaming(f"the network of {self.name}", ValueError):
             model = LandmarkModel(
                 self.network(records.task.num_classes, **options),
@@ -68,10 +78,10 @@ class Recipe(Settings):
                 self.auxiliary_weight,
                 self.distillation_weight,
                 self.distillation_temperature,
-                name=self.name,
+                name=self.identify()[0],
             )
-        if self.init:
-            if not copy_weights(Run(self.init).model, model):
+        if start:
+            if not copy_weights(start, model):
                 raise InputError(f"{self.init}: its weights do not fit the network of {self.name}")
         elif self.pretrained:
             if not isinstance(model.network, EfficientNet):
@@ -143,6 +153,12 @@ class Recipe(Settings):
             )
         if self.task != Signs.name and (self.teachers or self.class_weights_from or self.similar_signs):
             raise InputError("teachers and class weights are for isolated signs")
+
+    def _activation_limit(self, start: LandmarkModel | None) -> float | None:
+        """Weights that were trained under a cap compute something else without it."""
+        if start and isinstance(start.network, EfficientNet) and start.network.stem.limit != math.inf:
+            return start.network.stem.limit
+        return ACTIVATION_LIMIT if self.quantisation_aware else None
 
     def _steps_per_epoch(self, rows: pd.DataFrame) -> int:
         return batching(len(rows), self.batch_size, tf.distribute.get_strategy().num_replicas_in_sync)[0]

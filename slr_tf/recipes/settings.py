@@ -18,8 +18,8 @@ from slr_tf.tasks.task import TaskName
 from slr_tf.training.devices import PrecisionName
 from slr_tf.training.pipeline import FeatureStep, LandmarkStep
 
-_STEP_FIELDS = ("augmentations", "feature_augmentations")
-_PART_FIELDS = ("name", "task", "preprocessor", "network", "network_options", "sizing", "given", *_STEP_FIELDS)
+STEP_FIELDS = ("augmentations", "feature_augmentations")
+_PART_FIELDS = ("name", "task", "preprocessor", "network", "network_options", "sizing", "given", *STEP_FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -117,7 +117,7 @@ class Settings:
                 dataclasses.replace(step, **{field: value}) if _step_name(step) == step_name else step
                 for step in getattr(self, group)
             )
-            for group in _STEP_FIELDS
+            for group in STEP_FIELDS
         }
         return dataclasses.replace(self, **updates)
 

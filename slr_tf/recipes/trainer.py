@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
 import tensorflow as tf
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike, remove_leftovers
+from slr_tf.files import PathLike, exclusive, remove_leftovers
 from slr_tf.models import LandmarkModel
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.recipe import Recipe
@@ -40,10 +41,17 @@ def train_run(
     """
     strategy, folder = strategy or make_strategy(), Path(out)
     recipe.check(records)
-    division = recipe.division(train_on, fold)
-    records = records.divided(division)
+    records = records.divided(recipe.division(train_on, fold))
     recipe = recipe.sized_for(records)
-    identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels}
+    with exclusive(folder) if is_chief(strategy) else nullcontext():
+        return _train(records, folder, recipe, overwrite, tensorboard, strategy)
+
+
+def _train(
+    records: Records, folder: Path, recipe: Recipe, overwrite: bool, tensorboard: bool, strategy: tf.distribute.Strategy
+) -> Run | None:
+    (name, own_parts), division = recipe.identify(), records.division
+    identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels, **own_parts}
     checkpoint = Checkpoint(folder / CHECKPOINT, identity | recipe.values() | division.model_dump())
     resumes = _check_folder(folder, checkpoint, overwrite)
     inherited = _inherited_clips(recipe, records)
@@ -51,7 +59,6 @@ def train_run(
     listeners: list[Callable[[Monitor], None]] = []
     if is_chief(strategy):
         with blaming(folder):
-            folder.mkdir(parents=True, exist_ok=True)
             remove_leftovers(folder)
         listeners.append(checkpoint.save)
         if not (folder / INFO).exists():
@@ -61,6 +68,10 @@ def train_run(
     monitor = fit_recipe(recipe, records, strategy, listeners, checkpoint if resumes else None)
 
     stopped = f"the loss was not finite in epoch {len(monitor.history) + 1}; try a lower learning_rate"
+    if monitor.diverged and (folder / INFO).exists() and not Run(folder).info.diverged:
+        if is_chief(strategy):
+            checkpoint.path.unlink(missing_ok=True)
+        raise InputError(f"{stopped}. {folder} still holds the earlier run")
     if not monitor.history:
         raise InputError(stopped)
     model: LandmarkModel = monitor.model
@@ -69,8 +80,9 @@ def train_run(
     run = None
     if is_chief(strategy):
         info = RunInfo(
-            recipe=recipe.name,
+            recipe=name,
             settings=recipe.values(),
+            own_parts=own_parts,
             records=records.manifest.digest,
             division=division,
             kept_epoch=monitor.kept_epoch,

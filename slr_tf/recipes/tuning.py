@@ -14,9 +14,10 @@ import tensorflow as tf
 from optuna.trial import TrialState
 
 from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike, write_text
+from slr_tf.files import PathLike, exclusive, write_text
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.presets import RecipeFile, get_recipe
+from slr_tf.recipes.recipe import Recipe
 from slr_tf.recipes.search_space import search_space
 from slr_tf.records import Records
 from slr_tf.training.monitor import Monitor
@@ -37,7 +38,12 @@ def tune(
     recipe.check(records)
     records = records.divided(recipe.division(fold=fold))
     records.select("val")
-    recipe = recipe.sized_for(records)
+    with exclusive(folder):
+        return _search(records, folder, recipe.sized_for(records), fixed, trials)
+
+
+def _search(records: Records, folder: Path, recipe: Recipe, fixed: Mapping[str, Any], trials: int) -> Path:
+    fold = records.division.fold
     values, defaults = recipe.values(), get_recipe(recipe.name).sized_for(records).values()
     space = {setting: span for setting, span in search_space(recipe).items() if setting not in fixed}
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "fold": fold, "fixed": sorted(fixed)}
@@ -72,7 +78,6 @@ def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
         raise InputError(f"{folder}: its {RESULT} belongs to no study; choose another folder")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with blaming(folder, optuna.exceptions.OptunaError, sqlalchemy.exc.DatabaseError):
-        folder.mkdir(parents=True, exist_ok=True)
         study = optuna.create_study(
             storage=sqlalchemy.URL.create("sqlite", database=str(folder / STUDY)).render_as_string(),
             study_name="slr_tf",

@@ -19,12 +19,15 @@ from slr_tf.training.evidence import Evidence
 
 FORMAT_VERSION = 1
 INFO, MODEL, CLIPS, HISTORY, CHECKPOINT = "run.json", "model.keras", "clips.npz", "history.csv", "checkpoint.npz"
+# In front of the name of a built-in recipe that was given parts of a user's own.
+CUSTOM = "custom_"
 
 
 class RunInfo(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     recipe: str
     settings: dict[str, Any]
+    own_parts: dict[str, list[str]] = {}  # a user's preprocessor, network or augmentations: names and digests
     records: str  # their digest
     division: Division
     kept_epoch: int

@@ -13,10 +13,11 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from slr_tf import InputError, Records, Run, load_model, train_run, write_records
+from slr_tf import InputError, Records, Run, convert, load_model, train_run, write_records
 from slr_tf.__main__ import main
 from slr_tf.export import evaluate
 from slr_tf.features import MotionFeatures
+from slr_tf.files import LOCK_NAME
 from slr_tf.recipes import default_recipe
 from slr_tf.training.monitor import Monitor
 from tests.support import QUICK, TINY, set_arguments, tiny
@@ -65,7 +66,12 @@ def test_a_killed_run_goes_on_to_the_weights_of_an_unbroken_one(signs, run_of, t
     resumed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     assert resumed.stderr.startswith("Going on after epoch")
     assert "Epoch 1/" not in resumed.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["clips.npz", "history.csv", "model.keras", "run.json"]
+    assert {path.name for path in tmp_path.iterdir()} - {LOCK_NAME} == {
+        "clips.npz",
+        "history.csv",
+        "model.keras",
+        "run.json",
+    }
     assert_allclose(Run(tmp_path).history, run_of("bert").history, atol=1e-4)
     for found, expected in zip(Run(tmp_path).model.get_weights(), run_of("bert").model.get_weights(), strict=True):
         assert_allclose(found, expected, atol=1e-3)
@@ -98,6 +104,10 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(name, signs, p
         )
     assert (Run(tmp_path).info.diverged, len(Run(tmp_path).history)) == (True, 2)
     assert all(map(np.array_equal, Run(tmp_path).model.get_weights(), good))
+    with pytest.raises(InputError, match=r"diverged.*--allow-diverged to export the weights of epoch 2"):
+        convert([tmp_path], tmp_path / "model.tflite")
+    if name == "bert":
+        assert main(["convert", str(tmp_path), "--out", str(tmp_path / "model.tflite"), "--allow-diverged"]) == 0
 
 
 def test_a_student_on_all_the_data_replaces_a_run_and_never_reads_test(signs, run_of, tmp_path):
@@ -108,7 +118,8 @@ def test_a_student_on_all_the_data_replaces_a_run_and_never_reads_test(signs, ru
     recipe = tiny("bert", teachers=[str(run_of("bert").path)], **QUICK)
     run = train_run(records, folder, recipe, train_on=["train", "val"], overwrite=True, tensorboard=True)
     assert (run.info.recipe, run.info.kept_epoch, run.info.validation, len(run.evidence.seen)) == ("bert", 2, {}, 64)
-    assert "16 of the 16 clips were trained on" in evaluate(folder, signs, "val").kind
+    for model in (folder, convert([run], tmp_path / "model.tflite").path):
+        assert "16 of the 16 clips were trained on" in evaluate(model, signs, "val").kind
     assert [event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Tensors("loss")] == [1, 2]
 
 
@@ -122,6 +133,8 @@ def test_a_fold_is_evaluated_on_its_own_clips_and_knows_what_its_start_has_seen(
     assert result.metrics["top1"] == run.info.validation["top1"]
     assert run.evidence.seen > run_of("bert").evidence.seen
     assert "validation will flatter this run" in caplog.text
+    exported = evaluate(convert([run], tmp_path / "model.tflite").path, signs, "val")
+    assert (exported.kind, exported.trained_on) == (result.kind, result.trained_on)
 
 
 def test_fine_tuning_takes_the_recipe_size_and_weights_of_its_start_but_not_its_signs(run_of, sign_data, tmp_path):

@@ -46,6 +46,12 @@ def test_quantisation_aware_fine_tuning_ends_in_static_int8(signs, run_of, tmp_p
     assert export.members[0]["precision"] == "static int8"
     assert evaluate(export.path, signs, "val").metrics["top1"] >= run.info.validation["top1"] > 0.7
 
+    later = tiny("efficientnet", init=str(run.path)).sized_for(signs)
+    model, clip = later.build_model(signs), random_clip(0)
+    assert model.network.stem.limit == 10
+    assert_allclose(model(model.preprocessor(clip)), run.model(model.preprocessor(clip)), atol=1e-5)
+    assert later.replace(activation_limit=6).build_model(signs).network.stem.limit == 6
+
 
 def test_pruning_in_a_plain_fit_gives_a_smaller_file_with_the_same_answers(signs, tmp_path):
     recipe = tiny("bert", **QUICK, sparsity=0.8)
