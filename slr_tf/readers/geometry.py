@@ -66,9 +66,10 @@ class Geometry:
         frame = self._values[len(self._values) // 2]
         face, pose = expected.get("face"), expected.get("pose")
         has_face = not face or _are_lips(face.of(frame)) or not self._could_hold_another_part(face)
+        has_face = has_face or bool(face and self._mostly(_are_lips, face))
         if has_face and pose and _is_body(pose.of(frame)):
-            at_own_wrist = [own <= other for _, own, other in self._distances(expected, frame)]
-            return (bool(at_own_wrist) and all(at_own_wrist)) or not self._hands_are_swapped(expected)
+            distances = self._distances(expected, frame) or self._sampled_distances(expected, 2)
+            return all(own <= other for _, own, other in distances) or not self._hands_are_swapped(expected)
         for name, test in [("pose", _is_body)] + [("face", _are_lips)] * (not has_face):
             others = {each[name] for each in self._arrangements if name in each} - {expected.get(name)}
             if any(test(block.of(frame)) for block in others):
@@ -130,10 +131,12 @@ class Geometry:
     def _hands_are_swapped(self, arrangement: Arrangement) -> bool:
         return _prove_sides([(name, other, own) for name, own, other in self._sampled_distances(arrangement)])
 
-    def _sampled_distances(self, arrangement: Arrangement) -> list[tuple[str, float, float]]:
+    def _sampled_distances(
+        self, arrangement: Arrangement, most: int = _FRAMES_LOOKED_AT
+    ) -> list[tuple[str, float, float]]:
         """Those of some frames that show a hand."""
         starts = [arrangement[name].start for name in HANDS if name in arrangement]
-        frames = _some((np.abs(self._values[:, starts]) > 0).any(1))
+        frames = _some((np.abs(self._values[:, starts]) > 0).any(1), most)
         return [each for at in frames for each in self._distances(arrangement, self._values[at])]
 
     @staticmethod
@@ -164,11 +167,11 @@ def _prove_sides(distances: list[tuple[str, float, float]]) -> bool:
     return own > 3 * other and (own >= _SIGHTINGS or fewest >= _SIGHTINGS_OF_EACH)
 
 
-def _some(flags: ArrayLike) -> list[int]:
-    """Positions of true flags, spread evenly."""
+def _some(flags: ArrayLike, most: int = _FRAMES_LOOKED_AT) -> list[int]:
+    """Positions of at most `most` true flags, spread evenly."""
     places = np.flatnonzero(flags).tolist()
-    count = min(len(places), _FRAMES_LOOKED_AT)
-    return [places[at * len(places) // count] for at in range(count)]
+    count = min(len(places), most)
+    return [places[(2 * at + 1) * len(places) // (2 * count)] for at in range(count)]
 
 
 def _is_seen(part: NDArray) -> NDArray[np.bool_]:
