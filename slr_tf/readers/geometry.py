@@ -96,6 +96,11 @@ class Geometry:
         shown = [{name: block for name, block in each.items() if self._seen_in(block).any()} for each in arrangements]
         return all(each == shown[0] for each in shown)
 
+    def recognises(self, arrangement: Arrangement) -> bool:
+        """Whether it finds a body or lips, or there is nothing to find."""
+        fit = self._fit(arrangement)
+        return fit.has_body or fit.has_lips or not any(self._seen_in(block).any() for block in arrangement.values())
+
     def proves_sides(self, arrangement: Arrangement) -> bool:
         return _prove_sides(self._sampled_distances(arrangement))
 

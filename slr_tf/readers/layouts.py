@@ -48,7 +48,7 @@ def split_parts(array: NDArray, layout: str | None = None) -> dict[str, NDArray]
     if expected and expected in best:
         return geometry.parts(expected)
     sides_are_sure = any(_has_usual_sides(tuple(each), array.shape) for each in best) or geometry.proves_sides(best[0])
-    is_told = sides_are_sure and geometry.read_alike(best)
+    is_told = sides_are_sure and geometry.read_alike(best) and geometry.recognises(best[0])
     if layout is not None:
         advice = f"it is {','.join(best[0])}, which is read with no --layout" if is_told else "check it"
         raise InputError(f"where the body's parts lie contradicts --layout {','.join(names)}; {advice}")

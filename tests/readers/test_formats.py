@@ -125,6 +125,7 @@ def test_arrays_of_two_axes_and_of_named_parts():
     [
         ((4, 75, 3), None, "give --layout the names of its parts"),
         ((4, 1629), None, "--layout"),
+        ((4, 99), None, "does not tell"),
         ((4, 75, 3), "pose,left_hand", "does not fit the layout"),
         ((4, 75, 3), "pose,hands", "not a list of some of"),
         ((2, 4, 543, 3), None, "not that of one clip"),

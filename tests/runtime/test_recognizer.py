@@ -11,7 +11,7 @@ from tests.support import random_clip
 @pytest.mark.parametrize(
     ("clip", "cause"),
     [
-        (np.zeros((5, 75, 3)), r"\[5, 75, 3\] does not tell"),
+        (np.ones((5, 75, 3)), r"\[5, 75, 3\] does not tell"),
         (random_clip(0) * 640, "like pixels"),
         (np.full((2, 543, 3), np.inf), "infinite"),
         (np.broadcast_to(np.float32(0), (5001, 543, 3)), "past the limit"),
