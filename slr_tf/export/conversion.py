@@ -12,7 +12,7 @@ from slr_tf.export.module import EnsembleModule, to_tflite
 from slr_tf.export.quantise import Form, Precision, applied_forms, quantise
 from slr_tf.export.simplify import simplify
 from slr_tf.export.static_int8 import measure_ranges
-from slr_tf.export.submission import is_submission, write_submission
+from slr_tf.export.submission import is_submission, must_avoid_int8, write_submission
 from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.files import PathLike, check_replaceable, staged
 from slr_tf.models import LandmarkModel
@@ -96,7 +96,8 @@ def convert(
     copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
     module = EnsembleModule(copies, [shares[number] for number in kept], frames)
     unquantised = simplify(to_tflite(module), portable=bool(submission))
-    calibrates = precision == "auto" and verifier.keras_score is not None
+    tries_int8 = verifier.keras_score is not None and not (submission and must_avoid_int8(unquantised, task))
+    calibrates = precision == "auto" and tries_int8
     ranges = [
         measure_ranges(unquantised, number, verifier.calibration_inputs()) for number in range(len(kept) * calibrates)
     ]
@@ -111,7 +112,9 @@ def convert(
         if measured
     }
     plan = (
-        _choose_plan(len(kept), cnns, judge, verifier.keras_score) if precision == "auto" else (precision,) * len(kept)
+        _choose_plan(len(kept), cnns, judge, verifier.keras_score, tries_int8)
+        if precision == "auto"
+        else (precision,) * len(kept)
     )
     applied = applied_forms(unquantised, plan)
     if precision != "auto" and precision not in applied:
@@ -146,7 +149,11 @@ def convert(
 
 
 def _choose_plan(
-    count: int, cnns: Mapping[int, float], judge: Callable[[Plan], Verdict], keras_score: float | None
+    count: int,
+    cnns: Mapping[int, float],
+    judge: Callable[[Plan], Verdict],
+    keras_score: float | None,
+    tries_int8: bool = True,
 ) -> Plan:
     """For each member, the fastest form that keeps the score within ALLOWED_LOSS of Keras's.
 
@@ -177,7 +184,7 @@ def _choose_plan(
         return plan
 
     plan = uniform("float16")
-    if keras_score is not None:
+    if tries_int8 and keras_score is not None:
         plan = uniform("int8") if holds(uniform("int8")) else bolder(plan, range(count), "int8")
         plan = bolder(plan, cnns, "static int8")
     return plan if holds(plan) else uniform("float32")

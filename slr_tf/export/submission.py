@@ -6,8 +6,10 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from slr_tf.errors import InputError
-from slr_tf.export.graph import Graph, dotted
+from slr_tf.export.graph import Graph, Op, dotted
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.metadata import HEAD_BYTES, ZIP_DAMAGE, has_metadata, is_marked
 
@@ -16,21 +18,49 @@ _MAX_BYTES = 40_000_000
 _MAX_MILLISECONDS = {Signs.name: 100, Phrases.name: math.inf}
 _RUNTIMES = {Signs.name: (2, 9, 1), Phrases.name: (2, 14, 0)}
 _ZIP_HEADER_BYTES = 30
+# How many times as long tflite-runtime 2.9.1 takes as current LiteRT, measured on the full-size recipes.
+_SLOWDOWN, _INT8_DENSE_SLOWDOWN, _INT8_CONV_SLOWDOWN = 4.5, 11, 55
+
+
+def must_avoid_int8(content: bytes, task: Task) -> bool:
+    """Whether int8 would put the model at risk of the time limit."""
+    graph = Graph(content)
+    return math.isfinite(_MAX_MILLISECONDS[task.name]) and Op.CONV_2D in map(graph.kind, graph.operators)
 
 
 def write_submission(path: Path, model: Path, task: Task, milliseconds: float) -> None:
-    """`milliseconds` is the model's mean time for a clip."""
-    advice = "use fewer runs, smaller ones or a lower precision"
-    if (size := model.stat().st_size) > _MAX_BYTES:
-        raise InputError(f"at {size / 1e6:.1f} MB it is past the competition's 40 MB; {advice}")
-    if milliseconds > (limit := _MAX_MILLISECONDS[task.name]):
-        raise InputError(f"at {milliseconds:.0f} ms a clip it is past the competition's {limit} ms; {advice}")
-    if (needed := Graph(model.read_bytes()).runtime) > (runtime := _RUNTIMES[task.name]):
-        raise InputError(f"its operators need TFLite {dotted(needed)}, and the competition runs {dotted(runtime)}")
+    """`milliseconds` is the model's mean time for a clip on current LiteRT."""
+    graph = Graph(content := model.read_bytes())
+    if (size := len(content)) > _MAX_BYTES:
+        raise InputError(
+            f"at {size / 1e6:.1f} MB it is past the competition's 40 MB; use fewer runs or a lower precision"
+        )
+    if (estimate := milliseconds * _slowdown(graph)) > (limit := _MAX_MILLISECONDS[task.name]):
+        raise InputError(
+            f"it would take about {estimate:.0f} ms a clip on the competition's runtime, and the limit is {limit} ms; "
+            "use fewer runs, or precision float16, which is faster there than int8"
+        )
+    if graph.runtime > (runtime := _RUNTIMES[task.name]):
+        raise InputError(
+            f"its operators need TFLite {dotted(graph.runtime)}, and the competition runs {dotted(runtime)}"
+        )
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(model, _MODEL)
-        for name, content in task.submission_files().items():
-            archive.writestr(name, content)
+        for name, text in task.submission_files().items():
+            archive.writestr(name, text)
+
+
+def _slowdown(graph: Graph) -> float:
+    in_int8 = {
+        graph.kind(layer)
+        for layer in graph.operators
+        if graph.kind(layer) in (Op.CONV_2D, Op.FULLY_CONNECTED)
+        and (weights := graph.values(layer.inputs[1])) is not None
+        and weights.dtype == np.int8
+    }
+    if Op.CONV_2D in in_int8:
+        return _INT8_CONV_SLOWDOWN
+    return _INT8_DENSE_SLOWDOWN if in_int8 else _SLOWDOWN
 
 
 def is_submission(path: Path) -> bool:

@@ -121,8 +121,8 @@ def test_a_submission_is_held_to_the_competitions_time_and_runtime(signs, sign_m
     model = tiny("bert").replace(network=network).build_model(signs)
     earlier = shutil.copy(sign_model.with_suffix(".zip"), tmp_path / "submission.zip")
     with monkeypatch.context() as patch:
-        patch.setattr("time.thread_time", iter(np.arange(0, 100, 0.101)).__next__)
-        refused("at 101 ms a clip it is past the competition's 100 ms")
+        patch.setattr("time.thread_time", iter(np.arange(0, 100, 0.024)).__next__)
+        refused("about 108 ms a clip on the competition's runtime, and the limit is 100 ms")
     model.network.layers[-1].activation = keras.ops.sign
     refused(r"need TFLite 2\.11\.0, and the competition runs 2\.9\.1")
 
@@ -139,3 +139,11 @@ def test_the_beam_width_reaches_the_decoding(phrases, tmp_path):
     ]
     for width, spells in ((1, False), (2, True)):
         assert set(evaluate(path, phrases, beam_width=width).clips.prediction.map(bool)) == {spells}
+
+
+def test_a_submitted_cnn_avoids_int8_which_is_slow_on_the_competitions_runtime(run_of, tmp_path, monkeypatch):
+    runs, files = [run_of("efficientnet")], {"out": tmp_path / "model.tflite", "submission": tmp_path / "model.zip"}
+    monkeypatch.setattr("time.thread_time", iter(np.arange(0, 100, 0.003)).__next__)
+    assert convert(runs, **files).members[0]["precision"] == "float16"
+    with pytest.raises(InputError, match="about 165 ms a clip"):
+        convert(runs, **files, precision="int8")

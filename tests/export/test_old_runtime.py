@@ -1,5 +1,6 @@
 """Submissions on the runtime that the asl-signs rules name. This test downloads it from the package index."""
 
+import os
 import sys
 
 import numpy as np
@@ -21,7 +22,8 @@ np.save("outputs", [run(inputs=clip)["outputs"] for clip in np.load("inputs.npz"
 @pytest.fixture(scope="module")
 def old_python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runtime") / "env"
-    made = python("-m", "uv", "venv", "--no-project", "--no-python-downloads", "-p", ">=3.7,<3.10", folder, check=False)
+    command = ("-m", "uv", "venv", "--no-project", "--no-python-downloads", "--python", ">=3.7,<3.10", folder)
+    made = python(*command, check=False, env=os.environ | {"PYENV_VERSION": "3.9"})  # pyenv hides it otherwise
     if made.returncode or sys.platform != "linux":
         pytest.skip("tflite-runtime 2.9.1 needs Linux, and Python 3.7 to 3.9 on the PATH")
     python("-m", "uv", "pip", "install", "--python", folder, "tflite-runtime==2.9.1", "numpy<2")
