@@ -29,6 +29,8 @@ EARS = (POSE[7], POSE[8])
 SHOULDERS = (POSE[11], POSE[12])
 ELBOWS = (POSE[13], POSE[14])
 WRISTS = (POSE[15], POSE[16])
+# The head, shoulders, elbows, wrists, the three points on each hand, and the hips with the legs.
+POSE_PARTS = (POSE[:11], SHOULDERS, ELBOWS, WRISTS, POSE[17:23], POSE[23:])
 RIGHT_ARM = tuple(POSE[12:23:2])  # shoulder, elbow, wrist, little finger, index finger and thumb
 RIGHT_OF_HEAD = (POSE[5], POSE[8], POSE[10])  # eye, ear and the corner of the mouth
 

@@ -13,7 +13,7 @@ _MODULES = {
     "building": ("extract", "records", "records-memory", "scaling"),
     "training": ("pipeline", "epoch", "conformer-training"),
     "inference": ("ensemble", "spelling", "depthwise"),
-    "accuracy": ("members", "robustness"),
+    "accuracy": ("members", "robustness", "spelling-habits"),
     "streaming": ("streaming",),
 }
 STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}
@@ -26,8 +26,9 @@ def main() -> int:
     parser.add_argument("stages", nargs="+", choices=STAGES)
     parser.add_argument("--data", type=Path, help="a data set to measure on (default: synthetic clips)")
     parser.add_argument(
-        "--runs", nargs="+", default=[], help="trained runs; members, robustness and streaming need them"
+        "--runs", nargs="+", default=[], help="trained runs; the stages that measure accuracy need them"
     )
+    parser.add_argument("--signs", nargs="+", type=Path, default=[], help="for spelling-habits: data sets of signs")
     return execute(parser, _benchmark, None)
 
 
@@ -40,7 +41,7 @@ def _benchmark(arguments: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as folder:
             print(f"## {name}", flush=True)
             stage = getattr(import_module(f"benchmarks.{STAGES[name]}"), name.replace("-", "_"))
-            stage(Workbench(Path(folder), arguments.data, arguments.runs))
+            stage(Workbench(Path(folder), arguments.data, arguments.runs, arguments.signs))
 
 
 if __name__ == "__main__":

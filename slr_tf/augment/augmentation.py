@@ -20,13 +20,15 @@ class Random:
     """Stateless random numbers: a seed gives the same draws however tf.data schedules its threads."""
 
     def __init__(self, seed: tf.Tensor | int) -> None:
-        self._seed = tf.constant([seed, 0], tf.int64) if isinstance(seed, int) else seed
+        pair = tf.constant([seed, 0], tf.int64) if isinstance(seed, int) else seed
+        # Hashed, so that neighbouring seeds share no draws.
+        self._key = tf.random.stateless_uniform([], pair, None, None, tf.int64)
         self._draws = 0
 
     def next_seed(self) -> tf.Tensor:
         """A fresh seed for a `tf.random.stateless_*` function."""
         self._draws += 1
-        return self._seed + tf.constant([self._draws, 0], tf.int64)
+        return tf.stack([self._key, self._draws])
 
     def uniform(self, shape: Shape, low: float = 0.0, high: float = 1.0) -> tf.Tensor:
         return tf.random.stateless_uniform(shape, self.next_seed(), low, high)

@@ -7,6 +7,7 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
 from slr_tf.augment.parts import about_centre, split_parts
+from slr_tf.landmarks import POSE, POSE_PARTS
 from slr_tf.records import Batch, Clips
 
 
@@ -41,4 +42,24 @@ class DropBody(ClipAugmentation):
             part + clips.per_frame(tf.where(random.chance([clips.count, 1, 1], self.part_probability), math.nan, 0.0))
             for part in (face, pose)
         )
+        return clips.with_frames(tf.concat([face, left, pose, right], 1))
+
+
+@dataclass(frozen=True)
+class DropPosePoints(ClipAugmentation):
+    """Remove some of the pose: its head, shoulders, elbows, wrists and hand points, each with `part_probability`.
+
+    Single points go too, each with `point_probability`.
+    """
+
+    part_probability: Probability = 0.3
+    point_probability: Probability = 0.05
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        face, left, pose, right = split_parts(clips)
+        parts = random.chance([clips.count, len(POSE_PARTS), 1], self.part_probability)
+        is_lost = tf.gather(parts, [number for number, part in enumerate(POSE_PARTS) for _ in part], axis=1)
+        is_lost |= random.chance([clips.count, len(POSE), 1], self.point_probability)
+        pose += clips.per_frame(tf.where(is_lost, math.nan, 0.0))
         return clips.with_frames(tf.concat([face, left, pose, right], 1))

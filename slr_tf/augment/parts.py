@@ -17,8 +17,22 @@ def split_parts(clips: Clips) -> list[tf.Tensor]:
 
 def frame_centre(part: tf.Tensor) -> tf.Tensor:
     """The mean of the points that are present in each frame: [frames, 1, 3], 0 where none is."""
-    present = tf.reduce_sum(tf.cast(~tf.math.is_nan(part), part.dtype), 1, keepdims=True)
+    present = tf.reduce_sum(is_present(part), 1, keepdims=True)
     return tf.math.divide_no_nan(tf.reduce_sum(fill_missing(part), 1, keepdims=True), present)
+
+
+def hand_size(clips: Clips) -> tf.Tensor:
+    """[clips, 1, 1]: the root mean square distance of a hand's points from its centre. 0 for a clip with no hand."""
+    _, left, _, right = split_parts(clips)
+    offsets = tf.concat([hand - frame_centre(hand) for hand in (left, right)], 1)[..., :2]
+    squares = clips.sum(tf.reduce_sum(fill_missing(offsets) ** 2, [1, 2], keepdims=True))
+    count = clips.sum(tf.reduce_sum(is_present(offsets), 1, keepdims=True))
+    return tf.sqrt(tf.math.divide_no_nan(squares, count))
+
+
+def is_present(part: tf.Tensor) -> tf.Tensor:
+    """[frames, points, 1]: 1 for a point that was detected, else 0."""
+    return tf.cast(~tf.math.is_nan(part[..., :1]), part.dtype)
 
 
 def multiply(points: tf.Tensor, matrices: tf.Tensor) -> tf.Tensor:

@@ -1,12 +1,13 @@
 """Positions, motion, distances and angles of the lips and one hand, for the transformers."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.features.choosing_hands import left_leads
 from slr_tf.features.geometry import TINY, Masked, change_since, differences, flatten, mask_missing, split, standardise
 from slr_tf.features.preprocessor import Preprocessor
 from slr_tf.landmarks import FINGER_CHAINS, HANDS, INNER_LIPS, LEFT_HAND, LIPS, NOSE, OUTER_LIPS, UPPER_LIP, positions
@@ -28,19 +29,23 @@ LIP_TRIPLES = [
 
 @keras.saving.register_keras_serializable("slr_tf")
 class CraftedFeatures(Preprocessor):
-    """[clips, up to max_frames, 972], from the 40 lip points and the hand that is seen more.
+    """[clips, up to max_frames, 972], from the 40 lip points and one hand.
+
+    That is the hand that is seen more. If both are seen in most frames, `by_movement` takes the one that moves more.
 
     In order: position, future motion and past motion (183 each), hand distances (210), lip distances (190), finger
     cosines (15) and lip cosines (8). A feature that involves a missing point is 0.
     """
 
-    def __init__(self, max_frames: int = 96, **kwargs: Any) -> None:
+    unsaved_options: ClassVar = {"by_movement": False}
+
+    def __init__(self, max_frames: int = 96, by_movement: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.max_frames = max_frames
+        self.max_frames, self.by_movement = max_frames, by_movement
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         clips = clips.resized(tf.minimum(clips.length, self.max_frames))
-        points = standardise(_lips_and_hand(clips), clips)
+        points = standardise(_lips_and_hand(clips, self.by_movement), clips)
         lips, hand = split(points, [len(LIPS), len(LEFT_HAND)])
         motion = change_since(points, clips, 1)
         blocks = [
@@ -55,14 +60,13 @@ class CraftedFeatures(Preprocessor):
         return clips.pad(tf.concat(blocks, -1)), clips.length
 
 
-def _lips_and_hand(clips: Clips) -> Masked:
-    """The lips, then the hand with fewer gaps. That is the right one if they tie, mirrored into a left one."""
-    points = mask_missing(clips.select((*LIPS, *HANDS, UPPER_LIP, NOSE)))
+def _lips_and_hand(clips: Clips, by_movement: bool) -> Masked:
+    """The lips, then the leading hand. A right hand is mirrored into a left one."""
+    points = mask_missing(clips.select_placed((*LIPS, *HANDS, UPPER_LIP, NOSE)))
     lips, left, right, lip, nose = split(points, [len(LIPS), len(LEFT_HAND), len(LEFT_HAND), 1, 1])
     axis = lip.values + (1 - lip.present) * (nose.values + (1 - nose.present) * 0.5)
     mirrored = (right.values * (-1.0, 1.0, 1.0) + axis * (2.0, 0.0, 0.0)) * right.present
-    lead = clips.sum(tf.reduce_sum(left.present - right.present, 1, keepdims=True))
-    is_left = clips.per_frame(tf.clip_by_value(lead, 0.0, 1.0))
+    is_left = clips.per_frame(left_leads(left, right, clips, together=0.5 if by_movement else 1.0))
     return Masked(
         tf.concat([lips.values, is_left * left.values + (1 - is_left) * mirrored], 1),
         tf.concat([lips.present, is_left * left.present + (1 - is_left) * right.present], 1),

@@ -66,6 +66,16 @@ def difference_matrix(count: int, pairs: Sequence[tuple[int, int]]) -> np.ndarra
     return matrix
 
 
+def step(values: tf.Tensor) -> tf.Tensor:
+    """1 where positive, else 0."""
+    return tf.minimum(tf.nn.relu(values * 1e12), 1.0)
+
+
+def clip_mean(values: tf.Tensor, weights: tf.Tensor, timeline: Timeline) -> tf.Tensor:
+    """The weighted mean of per-frame values over each clip, for each of its frames. It is 0 where all weights are."""
+    return timeline.per_frame(timeline.sum(values * weights) / (timeline.sum(weights) + TINY))
+
+
 def flatten(values: tf.Tensor) -> tf.Tensor:
     """[frames, a, b] as [frames, a * b]."""
     return tf.reshape(values, [-1, values.shape[1] * values.shape[2]])

@@ -1,25 +1,42 @@
-"""Each hand in its own frame, for the default fingerspelling recipe."""
+"""Hand shapes and paths, normalised by hand size, for the default fingerspelling recipe."""
 
 import keras
 import tensorflow as tf
 
-from slr_tf.features.geometry import TINY, Masked, change_since, flatten, mask_missing, split
+from slr_tf.features.choosing_hands import left_leads, sort_hands
+from slr_tf.features.geometry import TINY, Masked, change_since, clip_mean, flatten, mask_missing, split, step
 from slr_tf.features.preprocessor import Preprocessor
 from slr_tf.landmarks import ELBOWS, LEFT_HAND, MIRROR, OUTER_LIPS, RIGHT_HAND, SHOULDERS
 from slr_tf.records import Clips
 
 _PARTS = (RIGHT_HAND, LEFT_HAND, OUTER_LIPS, SHOULDERS + ELBOWS)
 _POINTS = tuple(point for part in _PARTS for point in part)
+# The share of the frames that must show both hands, before movement decides which one leads.
+_SEEN_TOGETHER = 0.2
+# A hand far from the pose's wrists counts for this much in that choice. Not 0, as the pose may be wrong.
+_BYSTANDER_WEIGHT = 0.2
+# In hand sizes below the height of spelling: where a hand starts to count as lowered, and where it fully does.
+_LOWERED_FROM, _LOWERED_AT = 1.5, 2.5
+# What a lowered frame counts for in a mean. Not 0, because a part may be seen in no other frames.
+_LOWERED_WEIGHT = 1e-3
 
 
 @keras.saving.register_keras_serializable("slr_tf")
 class HandFeatures(Preprocessor):
     """[clips, frames, 363], the same wherever the signer stands, however large, and whichever hand leads.
 
-    A clip whose left hand is seen more is mirrored. Each hand (xyz) and the lips (xy) are taken about their own centre
-    and size in each frame. The paths of those centres, the shoulders and the elbows are taken about their means over
-    the clip, in units of the leading hand's size. Then come the motion of all that, and which parts were seen.
+    A clip that is spelled with the left hand is mirrored. `BLOCKS` names the columns, which run point by point:
+
+    - A shape is a hand (xyz) or the lips (xy) about its own centre, with a root mean square radius of 1.
+    - The paths (xy) are those of these three centres, the shoulders and the elbows, in sizes of the leading hand. Each
+      is measured from its mean over the frames in which the leading hand is raised.
+    - A change is since the frame before. Whatever involves a missing point is 0.
     """
+
+    BLOCKS = (
+        *(("lead_shape", 63), ("lead_shape_change", 63), ("other_shape", 63), ("other_shape_change", 63)),
+        *(("lips_shape", 40), ("lips_shape_change", 40), ("paths", 14), ("paths_change", 14), ("parts_seen", 3)),
+    )
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         lead, other, lips, arms = split(_right_handed(clips), [len(part) for part in _PARTS])
@@ -29,9 +46,10 @@ class HandFeatures(Preprocessor):
         seen = tf.concat([centre.present for centre in centres], 1)
         places = tf.concat([points.values[..., :2] for points in (*centres, arms)], 1)
         present = tf.concat([seen, arms.present], 1)
-        mean = clips.sum(places) / tf.maximum(clips.sum(present), 1.0)
-        per_hand_size = clips.sum(centres[0].present) / (clips.sum(sizes[0]) + TINY**0.5)
-        paths = Masked((places - clips.per_frame(mean)) * clips.per_frame(per_hand_size) * present, present)
+        weight = 1 - (1 - _LOWERED_WEIGHT) * _lowered(lead, sizes[0], clips)
+        hand_size = clip_mean(sizes[0], centres[0].present * weight, clips)
+        per_hand_size = step(hand_size) / (hand_size + TINY)
+        paths = Masked((places - clip_mean(places, present * weight, clips)) * per_hand_size * present, present)
 
         blocks = [
             flatten(values) for points in (*shapes, paths) for values in (points.values, change_since(points, clips, 1))
@@ -40,14 +58,30 @@ class HandFeatures(Preprocessor):
 
 
 def _right_handed(clips: Clips) -> Masked:
-    points = mask_missing(clips.select(_POINTS))
-    right, left, _ = tf.split(points.present, [len(RIGHT_HAND), len(LEFT_HAND), -1], 1)
-    flips = clips.per_frame(tf.clip_by_value(clips.sum(tf.reduce_sum(left - right, 1, keepdims=True)), 0.0, 1.0))
+    points = mask_missing(clips.select_placed(_POINTS))
+    right, left, _ = split(points, [len(RIGHT_HAND), len(LEFT_HAND), len(_POINTS) - 2 * len(LEFT_HAND)])
+    weights = tf.split(1 - (1 - _BYSTANDER_WEIGHT) * sort_hands(clips).bystanders, 2, 1)
+    # Spelling moves the fingers, so a hand that only drifts about must not count as moving.
+    shapes = [
+        Masked((hand.values - hand.values[:, :1] * hand.present) * hand.present[:, :1], hand.present)
+        for hand in (left, right)
+    ]
+    flips = clips.per_frame(left_leads(shapes[0], shapes[1], clips, _SEEN_TOGETHER, weights))
     partners = [_POINTS.index(MIRROR[point]) for point in _POINTS]
     return Masked(
         points.values * (1 - flips) + tf.gather(points.values, partners, axis=1) * (flips * (-1.0, 1.0, 1.0)),
         points.present * (1 - flips) + tf.gather(points.present, partners, axis=1) * flips,
     )
+
+
+def _lowered(hand: Masked, size: tf.Tensor, clips: Clips) -> tf.Tensor:
+    """[frames, 1, 1], from 0 to 1. The height of spelling is the mean of the wrist's heights above their mean."""
+    y, seen = hand.values[:, :1, 1:2], hand.present[:, :1]
+    mean_size, mean_y = clip_mean(size, seen, clips), clip_mean(y, seen, clips)
+    # The margin keeps a hand that never moves among the higher frames.
+    spelling_y = clip_mean(y, seen * tf.clip_by_value((mean_y - y) / (mean_size + TINY) + 0.1, 0.0, 1.0), clips)
+    below = (y - spelling_y) / (mean_size + TINY)
+    return tf.clip_by_value((below - _LOWERED_FROM) / (_LOWERED_AT - _LOWERED_FROM), 0.0, 1.0) * seen
 
 
 def _in_own_frame(part: Masked) -> tuple[Masked, Masked, tf.Tensor]:

@@ -22,7 +22,7 @@ class ImageFeatures(Preprocessor):
         self.num_frames = num_frames
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        points = standardise(mask_missing(clips.select(IMAGE_POINTS)), clips)
+        points = standardise(mask_missing(clips.select_placed(IMAGE_POINTS)), clips)
         rows = clips.with_frames(points.values).resized(self.num_frames)
         shape = [1 if clips.is_single else -1, self.num_frames, len(IMAGE_POINTS), 3]
         return tf.reshape(rows.frames, shape), rows.length

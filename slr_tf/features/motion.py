@@ -26,7 +26,7 @@ class MotionFeatures(Preprocessor):
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         clips = clips.truncated(self.num_frames)
-        position = flatten(mask_missing(clips.select(HANDS + POSE + LIPS)).values[..., :2])
+        position = flatten(mask_missing(clips.select_placed(HANDS + POSE + LIPS)).values[..., :2])
         has_next = clips.shift(tf.ones_like(position[:, :1]), -1)
         features = clips.pad(tf.concat([position, (clips.shift(position, -1) - position) * has_next], -1))
         padded = tf.pad(features, [[0, 0], [0, self.num_frames - tf.shape(features)[1]], [0, 0]])

@@ -1,6 +1,6 @@
 """The base of the feature layers."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import keras
 import tensorflow as tf
@@ -20,9 +20,19 @@ class Preprocessor(keras.layers.Layer):
     variable_length: ClassVar[bool] = True  # whether a network must be told where the padding is
     max_input_frames: int | None = None  # set by a layer that cuts clips, so that training cuts before it augments
 
+    # For options that a saved model may not name, the values that it was trained with.
+    unsaved_options: ClassVar[dict[str, Any]] = {}
+
     def __init__(self, **kwargs: Any) -> None:
         # Coordinates need float32 even when the network trains in half precision.
         super().__init__(**{**kwargs, "dtype": "float32"})
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**cls.unsaved_options | config)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {name: getattr(self, name) for name in self.unsaved_options}
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
         """The features and their length."""

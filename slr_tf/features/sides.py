@@ -1,80 +1,99 @@
-"""Each side of the body in the signer's own measures, for the default isolated-sign recipe.
-
-Arrays here are [clips, moments, 2 sides, 2 axes or 1, points]. x and y go through each operation together, because an
-export spends its time on the number of its operations, not on their size.
-"""
+"""Hands and arms, normalised by shoulder width, for the default isolated-sign recipe."""
 
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from slr_tf.features.geometry import TINY, difference_matrix, mask_missing
+from slr_tf.features import tracks
+from slr_tf.features.body_frame import HAND_RADIUS, in_body_frame
+from slr_tf.features.choosing_hands import sort_hands
+from slr_tf.features.geometry import TINY, difference_matrix, mask_missing, step
 from slr_tf.features.preprocessor import Preprocessor
-from slr_tf.features.resampling import active_span, frame_numbers, resample, step
-from slr_tf.landmarks import FINGER_CHAINS, MIRROR, NOSE, RIGHT_ARM, RIGHT_HAND, RIGHT_OF_HEAD
+from slr_tf.features.resampling import frame_numbers, resample
+from slr_tf.features.sign_span import sign_span
+from slr_tf.features.tracks import NOSE_TIP, SIDE_POSE, WRIST, Track, X, Y
+from slr_tf.landmarks import FINGER_CHAINS, MIRROR, RIGHT_ARM, RIGHT_HAND
 from slr_tf.records import Clips
 
-_RIGHT = (*RIGHT_HAND, *RIGHT_ARM, *RIGHT_OF_HEAD, NOSE)
+_RIGHT = (*RIGHT_HAND, *SIDE_POSE)
 _HAND = len(RIGHT_HAND)
-# Positions within a side's pose points.
-_SHOULDER, _WRIST, _EYE, _EAR, _MOUTH, _NOSE = 0, 2, 6, 7, 8, 9
 # Positions within a hand.
 _BONES = [bone for chain in FINGER_CHAINS for bone in pairwise(chain)]
 _TIPS = [chain[-1] for chain in FINGER_CHAINS]
 _PAIRS = list(combinations([0, *_TIPS, *(chain[2] for chain in FINGER_CHAINS[1:])], 2))
 _PLACED = [FINGER_CHAINS[2][1], 0, *_TIPS[:3], _TIPS[4]]  # the palm first
 
-_X, _Y = np.eye(2, dtype=np.float32)[..., None]
-_OUTWARD = np.stack([_Y + _X, _Y - _X])
 # A point counts as known once this share of a moment's weight falls on frames that have it: across about four moments.
 _KNOWN_SHARE = 0.02
-# In shoulder widths, for a typical adult. The sums are the two that keep the steadiest ratio from person to person.
-_SHOULDERS_PLUS_EARS, _NECK_PLUS_THRICE_FACE, _HAND_RADIUS, _HAND_BELOW_NOSE = 1.4, 1.3, 1 / 6, 0.7
-
-
-class Track(NamedTuple):
-    """`known` is from 0 to 1, and `xy` means nothing where it is 0."""
-
-    xy: tf.Tensor
-    known: tf.Tensor
+# A bone shorter than the root of this, in hand radii, points at the camera and has no direction to speak of.
+_SHORT_BONE = 0.02
+# Offsets and gains that bring each block's mean near 0 and its spread near 1.
+_TYPICAL_SPAN = 1.2
+_PLACE_GAIN, _PLACE_OFFSET = 2, Y
+_POSE_GAIN, _POSE_OFFSET = 2 * X + Y, 0.5 * Y
+_SHAPE_CHANGE_GAIN, _MOTION_GAIN, _NEARNESS_GAIN = 1.5, 2, 3
+# Per shoulder width: how soon a distance or a speed saturates, so that small ones are told apart best.
+_DISTANCE_SHARPNESS, _SPEED_SHARPNESS = 3, 10
+# In shoulder widths below the nose. A hand counts as held high by how far it is above this.
+_WAIST = 1.5
 
 
 @keras.saving.register_keras_serializable("slr_tf")
 class SideFeatures(Preprocessor):
     """[clips, num_frames, 2, 245]: the side whose hand leads, then the other, mirrored to look like it.
 
-    They do not change with the signer's place or size, a mirror, swapped hand slots or idle time at either end, and
-    barely with the aspect ratio or the frame rate. Neither z nor the face mesh is read. With no pose, the hands
-    give the place and size.
+    They do not change with the signer's place or size, a mirror, swapped hand slots or a bystander's hand. They barely
+    change with a wait at either end, the aspect ratio or the frame rate. Neither z nor the face mesh is read.
+
+    The columns are the x of each of `XY_BLOCKS`, then their y, and then `PLAIN_BLOCKS`.
+
+    Args:
+        num_frames: The number of moments at which the sign is sampled.
+        fill_pose: Whether to complete a partly seen head and shoulders. Otherwise they count as not seen.
     """
 
-    variable_length = False
+    XY_BLOCKS = (
+        ("shape", _HAND),  # the hand's points about their centre, in radii of the hand
+        ("bone_directions", len(_BONES)),
+        ("from_nose", len(_PLACED)),  # the palm, the wrist and four fingertips
+        ("from_other_palm", len(_PLACED)),
+        ("shape_change", _HAND),
+        ("motion", len(_PLACED)),
+        ("pose", len(SIDE_POSE)),
+        ("arm_motion", len(RIGHT_ARM)),
+    )
+    PLAIN_BLOCKS = (("spans", len(_PAIRS)), ("nearness_to_nose", len(_PLACED)), ("hand_size", 1), ("hand_known", 1))
 
-    def __init__(self, num_frames: int = 32, **kwargs: Any) -> None:
+    variable_length = False
+    unsaved_options: ClassVar = {"fill_pose": False}
+
+    def __init__(self, num_frames: int = 32, fill_pose: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.num_frames = num_frames
+        self.num_frames, self.fill_pose = num_frames, fill_pose
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        hands, pose = _sample(clips, self.num_frames)
-        hands, pose, has_body = _in_body_frame(hands, pose)
-        motion = _change(hands)
-        by_axis, single = _hand_features(hands, motion, pose, has_body)
-        blocks = tf.concat([by_axis, *_arm_features(pose)], -1), single, hands.known
+        hands, pose, has_body = in_body_frame(*_sample(clips, self.num_frames), self.fill_pose)
+        motion = hands.change()
+        hand_xy, hand_plain = _hand_blocks(hands, motion, pose, has_body)
+        blocks = tf.concat([hand_xy, *_pose_blocks(pose)], -1), hand_plain, hands.known
         rows = (tf.reshape(each, [-1, self.num_frames, 2, each.shape[3] * each.shape[4]]) for each in blocks)
-        features = _swapped_if(_left_leads(hands, motion), tf.concat(list(rows), -1))
+        features = tracks.swapped_if(_left_leads(hands, motion), tf.concat(list(rows), -1))
         return features, tf.zeros_like(clips.length) + self.num_frames
 
 
 def _sample(clips: Clips, count: int) -> tuple[Track, Track]:
-    """The hands, which are known or unknown as a whole, and the pose."""
-    points = mask_missing(clips.select([*_RIGHT, *(MIRROR[point] for point in _RIGHT)]))
+    """The signer's hands, which are known or unknown as a whole, and the pose."""
+    points = mask_missing(clips.select_placed([*_RIGHT, *(MIRROR[point] for point in _RIGHT)]))
     columns = tf.reshape(tf.concat([points.values[..., :2], points.present], -1), [-1, len(_RIGHT), 3])
-    grid = clips.pad(tf.reshape(tf.transpose(columns, [0, 2, 1]), [-1, 2, 3, len(_RIGHT)]))
+    columns = tf.reshape(tf.transpose(columns, [0, 2, 1]), [-1, 2, 3, len(_RIGHT)])
+    left, right = tf.split(sort_hands(clips).bystanders, 2, 1)
+    is_hand = (np.arange(len(_RIGHT)) < _HAND).astype(np.float32)
+    grid = clips.pad(columns * (1 - tf.concat([right, left], 1)[..., None] * is_hand))
     time, seen = frame_numbers(grid), tf.reduce_max(grid[..., 2:, :_HAND], -1, keepdims=True)
-    span = active_span(grid[..., :2, :_HAND], seen, time, clips.length)
+    span = sign_span(grid[..., :2, :_HAND], seen, tracks.point(grid[..., 1:2, :], _HAND + WRIST), time, clips.length)
 
     batch = 1 if clips.is_single else clips.count
     sampled = resample(tf.reshape(grid, [batch, -1, 6 * len(_RIGHT)]), time, *span, count)
@@ -84,107 +103,47 @@ def _sample(clips: Clips, count: int) -> tuple[Track, Track]:
     hands, hands_known = xy[..., :_HAND], known[..., :_HAND]
     # A point that a hand always lacks stands at the centre of the others.
     ever = step(hands_known)
-    hands = hands * ever + _mean(hands, ever, -1) * (1 - ever)
+    hands = hands * ever + tracks.mean(hands, ever, -1) * (1 - ever)
     return Track(hands, tf.reduce_max(hands_known, -1, keepdims=True)), Track(xy[..., _HAND:], known[..., _HAND:])
 
 
-def _in_body_frame(hands: Track, pose: Track) -> tuple[Track, Track, tf.Tensor]:
-    """From the nose in shoulder widths, with x reversed on the left side; and whether there was a body to measure.
-
-    x and y each have a unit of their own, which undoes the image's aspect ratio.
-    """
-    ruler = _ruler()
-    unneeded = ~ruler.any((0, 1)) & (np.arange(ruler.shape[-1]) != _NOSE)
-    whole = tf.reduce_min(pose.known + unneeded, [2, 4], keepdims=True)
-    has_body = step(tf.reduce_max(whole, 1, keepdims=True))
-
-    def measure(from_body: tf.Tensor, from_hands: tf.Tensor) -> tf.Tensor:
-        return _mean(from_body, whole) + _mean(from_hands, hands.known) * (1 - has_body)
-
-    extent = tf.reduce_sum(pose.xy * ruler, [2, 4], keepdims=True)
-    centre = tf.reduce_mean(hands.xy, -1, keepdims=True)
-    unit = measure(tf.abs(extent), _radius(hands.xy - centre) / _HAND_RADIUS) + TINY**0.5
-    origin = measure(_at(pose.xy, _NOSE), centre - unit * (_HAND_BELOW_NOSE * _Y))
-    # Negative where x was reversed and the points kept their names.
-    unit *= 1 - 2 * step(_mean(extent, whole) * -_X)
-    hands_xy, pose_xy = ((xy - origin) / unit for xy in (hands.xy, pose.xy))
-
-    wrist, arm = _at(hands_xy, 0), _at(pose_xy, _WRIST)
-    farther = (_length(wrist - arm) - _length(wrist - _other(arm))) * (hands.known * whole)
-    crossed = step(tf.reduce_sum(farther, [1, 2], keepdims=True))
-    hands = Track(_swapped_if(crossed, hands_xy) * _OUTWARD, _swapped_if(crossed, hands.known))
-    return hands, Track(pose_xy * _OUTWARD, pose.known), has_body
-
-
-def _ruler() -> np.ndarray:
-    """The weight of each pose coordinate [sides, axes, points] in a shoulder width, as x and as y measure it."""
-    ruler = np.zeros((2, 2, len(_RIGHT) - _HAND), np.float32)
-    ruler[:, 0, [_SHOULDER, _EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_EARS
-    ruler[:, 1, [_SHOULDER, _EYE, _MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
-    return ruler
-
-
-def _hand_features(hands: Track, motion: tf.Tensor, pose: Track, has_body: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Shape, place and motion: those with an x and a y, and the others. The factors bring each spread near 1."""
+def _hand_blocks(hands: Track, motion: tf.Tensor, pose: Track, has_body: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Those with an x and a y, and the plain ones."""
     offsets = hands.xy - tf.reduce_mean(hands.xy, -1, keepdims=True)
-    radius = _radius(offsets)
+    radius = tracks.radius(offsets)
     shape = offsets / radius
     bones = _mix(shape, difference_matrix(_HAND, _BONES))
-    # A bone that points at the camera has no direction to speak of.
-    directions = bones * tf.math.rsqrt(tf.reduce_sum(bones * bones, 3, keepdims=True) + 0.02)
-    spans = _length(_mix(shape, difference_matrix(_HAND, _PAIRS))) - 1.2
-
     choice = np.eye(_HAND, dtype=np.float32)[:, _PLACED]
     placed = _mix(hands.xy, choice)
-    from_nose = placed - _at(pose.xy, _NOSE) * (_at(pose.known, _NOSE) * has_body)
-    from_palm = tf.tanh(3 * (placed + _other(_at(placed, 0)) * (_X - _Y))) * _other(hands.known)
-    changes = 1.5 * _change(Track(shape, hands.known)), 2 * tf.tanh(_mix(motion, 10 * choice))
-    by_axis = [shape, directions, 2 * from_nose - _Y, from_palm, *changes]
-    single = [spans, 3 * tf.exp(-3 * _length(from_nose)), radius / _HAND_RADIUS - 1]
-    return tf.concat(by_axis, -1) * hands.known, tf.concat(single, -1) * hands.known
+    from_nose = placed - tracks.point(pose.xy, NOSE_TIP) * (tracks.point(pose.known, NOSE_TIP) * has_body)
+    # The other side's x runs the other way.
+    from_other_palm = placed + tracks.other_side(tracks.point(placed, 0)) * (X - Y)
+    xy_blocks = [
+        shape,
+        bones * tf.math.rsqrt(tf.reduce_sum(bones * bones, 3, keepdims=True) + _SHORT_BONE),
+        _PLACE_GAIN * from_nose - _PLACE_OFFSET,
+        tf.tanh(_DISTANCE_SHARPNESS * from_other_palm) * tracks.other_side(hands.known),
+        _SHAPE_CHANGE_GAIN * Track(shape, hands.known).change(),
+        _MOTION_GAIN * tf.tanh(_mix(motion, _SPEED_SHARPNESS * choice)),
+    ]
+    plain_blocks = [
+        tracks.length(_mix(shape, difference_matrix(_HAND, _PAIRS))) - _TYPICAL_SPAN,
+        _NEARNESS_GAIN * tf.exp(-_DISTANCE_SHARPNESS * tracks.length(from_nose)),
+        radius / HAND_RADIUS - 1,
+    ]
+    return tf.concat(xy_blocks, -1) * hands.known, tf.concat(plain_blocks, -1) * hands.known
 
 
-def _arm_features(pose: Track) -> tuple[tf.Tensor, tf.Tensor]:
-    return (pose.xy * (2 * _X + _Y) - 0.5 * _Y) * pose.known, tf.tanh(10 * _change(pose)[..., : len(RIGHT_ARM)])
+def _pose_blocks(pose: Track) -> tuple[tf.Tensor, tf.Tensor]:
+    arm_motion = tf.tanh(_SPEED_SHARPNESS * pose.change()[..., : len(RIGHT_ARM)])
+    return (pose.xy * _POSE_GAIN - _POSE_OFFSET) * pose.known, arm_motion
 
 
 def _left_leads(hands: Track, motion: tf.Tensor) -> tf.Tensor:
     """[clips, 1, 1, 1]. The hand that leads moves more and is held higher. A resting hand may well be seen more."""
-    effort = (_length(motion) * (motion.shape[1] / 2) + tf.nn.relu(1.5 - hands.xy[..., 1:, :])) * hands.known
-    lead = tf.reduce_mean(effort, [1, 4], keepdims=True) * np.array([-1, 1], np.float32)[:, None, None]
-    return step(tf.reduce_sum(lead, 2))
-
-
-def _radius(offsets: tf.Tensor) -> tf.Tensor:
-    """The root mean square of a hand's points about its centre."""
-    return tf.sqrt(2 * tf.reduce_mean(offsets * offsets, [3, 4], keepdims=True) + 1e-8)
-
-
-def _mean(values: tf.Tensor, weights: tf.Tensor, axes: int | tuple[int, int] = (1, 2)) -> tf.Tensor:
-    """By default over a whole clip. It is 0 where the weights are."""
-    return tf.reduce_mean(values * weights, axes, keepdims=True) / (tf.reduce_mean(weights, axes, keepdims=True) + TINY)
-
-
-def _length(vectors: tf.Tensor) -> tf.Tensor:
-    return tf.sqrt(tf.reduce_sum(vectors * vectors, 3, keepdims=True))
-
-
-def _change(track: Track) -> tf.Tensor:
-    """Since the moment before."""
-    xy, known = track
-    return tf.pad((xy[:, 1:] - xy[:, :-1]) * (known[:, 1:] * known[:, :-1]), [[0, 0], [1, 0], [0, 0], [0, 0], [0, 0]])
-
-
-def _at(values: tf.Tensor, position: int) -> tf.Tensor:
-    return values[..., position : position + 1]
-
-
-def _other(values: tf.Tensor) -> tf.Tensor:
-    return tf.concat(tf.split(values, 2, 2)[::-1], 2)
-
-
-def _swapped_if(condition: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-    return values * (1 - condition) + _other(values) * condition
+    speed, height = tracks.length(motion) * (motion.shape[1] / 2), tf.nn.relu(_WAIST - hands.xy[..., 1:, :])
+    effort = tf.reduce_mean((speed + height) * hands.known, [1, 4], keepdims=True)
+    return step(tf.reduce_sum(effort * np.array([-1, 1], np.float32)[:, None, None], 2))
 
 
 def _mix(values: tf.Tensor, matrix: np.ndarray) -> tf.Tensor:

@@ -101,7 +101,7 @@ def _changed(step: Any, batch: Any, first_clip: Any) -> np.ndarray:
     """The first clip after a draw that changes it, if one of a few does."""
     certain = dataclasses.replace(step, probability=1) if hasattr(step, "probability") else step
     for seed in range(_TRIES):
-        after = first_clip(certain(batch, Random(1000 * seed)))
+        after = first_clip(certain(batch, Random(seed)))
         if not np.array_equal(after, first_clip(batch), equal_nan=True):
             break
     return after

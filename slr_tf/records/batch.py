@@ -7,8 +7,20 @@ import numpy as np
 import tensorflow as tf
 
 from slr_tf.errors import InputError
-from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, NUM_POINTS, Clip, Points, positions
+from slr_tf.landmarks import (
+    ALL_POINTS,
+    LEFT_HAND,
+    MODEL_POINTS,
+    NUM_POINTS,
+    RIGHT_HAND,
+    WRISTS,
+    Clip,
+    Points,
+    positions,
+)
 from slr_tf.records.timeline import Timeline
+
+_JUST_OFF_ZERO = 1e-6
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,11 @@ class Clips(Timeline):
 
     @property
     def points(self) -> Points:
+        if tuple(self.frames.shape[1:]) not in ((NUM_POINTS, 3), (len(MODEL_POINTS), 3)):
+            raise InputError(
+                f"landmarks must have the shape [frames, {NUM_POINTS}, 3] or [frames, {len(MODEL_POINTS)}, 3], "
+                f"not {list(self.frames.shape)}; slr_tf.read_landmarks converts other forms"
+            )
         return ALL_POINTS if self.frames.shape[1] == NUM_POINTS else MODEL_POINTS
 
     def with_frames(self, frames: tf.Tensor) -> "Clips":
@@ -40,6 +57,20 @@ class Clips(Timeline):
         if tuple(points) == self.points:
             return self.frames
         return tf.gather(self.frames, positions(points, self.points), axis=1)
+
+    def select_placed(self, points: Sequence[int]) -> tf.Tensor:
+        """As `select`, but a hand that is measured from its own wrist is moved onto the pose's wrist.
+
+        Such a wrist is exactly 0, 0, 0, which elsewhere means missing. With no pose, the hand moves just off 0.
+        """
+        anchors = self.select([LEFT_HAND[0], RIGHT_HAND[0], LEFT_HAND[1], RIGHT_HAND[1], *WRISTS])
+        wrists, thumbs, arms = tf.split(anchors, 3, 1)
+        # NaN fails both comparisons.
+        is_relative = (tf.reduce_sum(tf.abs(wrists), -1, True) <= 0) & (tf.reduce_sum(tf.abs(thumbs), -1, True) > 0)
+        offsets = (fill_missing(arms) + _JUST_OFF_ZERO) * tf.cast(is_relative, tf.float32)
+        members = np.array([np.isin(points, hand) for hand in (LEFT_HAND, RIGHT_HAND)], np.float32)
+        moves = tf.reshape(offsets, [-1, 6]) @ np.kron(members, np.diag(np.array([1, 1, 0], np.float32)))
+        return self.select(points) + tf.reshape(moves, [-1, len(points), 3])
 
     def sample(self, length: tf.Tensor, source: Callable[[Timeline], tf.Tensor]) -> "Clips":
         """Clips of a new `length`. `source` says, for each new frame, which frame of its own clip it copies."""

@@ -57,7 +57,7 @@ def decode(serialized: dict[str, tf.Tensor], stored: Points, wanted: Points) -> 
 
     def clips(examples: tf.Tensor) -> Clips:
         whole = parse_clips(examples, len(stored))
-        return whole.with_frames(whole.select(wanted))
+        return whole.with_frames(whole.select_placed(wanted))
 
     def donors(indices: tf.Tensor) -> Clips:
         return clips(tf.gather(serialized["donors"], indices))

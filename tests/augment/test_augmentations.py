@@ -10,6 +10,7 @@ from slr_tf import augment
 from slr_tf.augment import Random
 from slr_tf.landmarks import FINGER_CHAINS, MODEL_POINTS, POINT_NAMES
 from slr_tf.records import Batch, Clips, FeatureBatch
+from slr_tf.synthetic.signer import Signer
 from tests.support import random_clip
 
 HANDS = (slice(40, 61), slice(94, 115))
@@ -22,6 +23,8 @@ IN_PLACE = [
     augment.FingerTree,
     augment.ReplaceParts,
     augment.HandTurn,
+    augment.AspectRatio,
+    augment.Tremor,
 ]
 ALL = [
     *IN_PLACE,
@@ -31,6 +34,10 @@ ALL = [
     augment.DropBody,
     augment.Reverse,
     augment.Concatenate,
+    augment.DropPosePoints,
+    augment.Linger,
+    augment.RaiseAndLower,
+    augment.RestingHand,
 ]
 
 
@@ -72,6 +79,73 @@ def test_missing_points_stay_missing_and_spread_nowhere(kind):
     assert_array_equal(
         np.isnan(kind(1)(batch.with_frames(tf.constant(frames)), Random(0)).clips.frames), np.isnan(frames)
     )
+
+
+def test_neighbouring_seeds_share_no_draws():
+    streams = [Random(seed) for seed in (*range(5), *(tf.constant([0, batch], tf.int64) for batch in range(1, 5)))]
+    draws = [tuple(random.uniform([2]).numpy()) for random in streams for _ in range(6)]
+    assert len(set(draws)) == len(draws)
+
+
+def spelled(count=12):
+    clips = [Signer.number(number).spell("abca", np.random.default_rng(number)) for number in range(count)]
+    return Batch(Clips.from_arrays(clips), tf.zeros([count, 1], tf.int32))
+
+
+def test_raising_and_lowering_add_lower_frames_around_the_unchanged_clip():
+    depths = []
+    for old, new in pairs(augment.RaiseAndLower(1), spelled(24)):
+        start = max(at for at in range(len(new) - len(old) + 1) if np.array_equal(new[at : at + len(old)], old, True))
+        wrists = np.fmax(new[:, 40, 1], new[:, 94, 1])
+        for added, edge in (
+            (wrists[:start][::-1], wrists[start:]),
+            (wrists[start + len(old) :], wrists[: start + len(old)][::-1]),
+        ):
+            path = np.r_[edge[~np.isnan(edge)][0], added[~np.isnan(added)]]
+            assert (np.diff(path) > -1e-6).all()
+            depths.append(path[-1] - path[0])
+        assert (np.isnan(new[:, [40, 94], 0]).all(0) == np.isnan(old[:, [40, 94], 0]).all(0)).all()
+    assert np.median(depths) > 0.1
+
+
+def test_a_resting_hand_fills_the_empty_slot_and_stays_still():
+    for old, new in pairs(augment.RestingHand(1), spelled()):
+        empty, used = HANDS if np.isnan(old[:, HANDS[0]]).all() else HANDS[::-1]
+        assert_array_equal(new[:, used], old[:, used])
+        assert np.isnan(new[:, empty]).mean() < 0.6
+        assert np.nanstd(new[:, empty], 0).max() < 1e-6
+        assert np.nanmean(new[:, empty.start, 1]) > np.nanmean(new[:, used.start, 1])
+
+
+def test_lingering_keeps_the_order_of_frames_and_slows_holds_most():
+    clip = random_clip(0, 40, gaps=0)
+    clip[10:20, 468:] = clip[10, 468:] + np.random.default_rng(0).normal(0, 0.001, (10, 75, 3))
+    clip[:, 0] = np.arange(40)[:, None]
+    batch = Batch(Clips.from_arrays([clip] * 16), tf.zeros([16, 1], tf.int32))
+    times = [new[:, 0, 0] for _, new in pairs(augment.Linger(1, max_frames=150), batch)]
+    assert 149 <= max(map(len, times)) <= 150
+    for time in times:
+        assert time[0] == pytest.approx(0, abs=1e-3)
+        assert time[-1] > 38
+        assert 0 < np.diff(time).min() <= np.diff(time).max() < 1.001
+    time = np.concatenate(times)
+    assert ((time > 10) & (time < 19)).sum() > 2 * ((time > 25) & (time < 34)).sum()
+
+
+def test_the_aspect_ratio_stretches_x_and_z_alike():
+    for old, new in pairs(augment.AspectRatio(1, factor=2), batch_of(gaps=0)):
+        stretch = new[0, 0, 0] / old[0, 0, 0]
+        assert 0.5 <= stretch <= 2
+        assert_allclose(new, old * (stretch, 1, stretch), atol=1e-6)
+
+
+def test_parts_of_the_pose_go_whole_and_for_the_whole_clip():
+    lost = np.array(
+        [np.isnan(new).any((0, 2)) for _, new in pairs(augment.DropPosePoints(1, 0.3, 0), batch_of(0, 99, 0))]
+    )
+    assert not lost[:, np.r_[:61, 94:115]].any()
+    assert (lost[:, 61:72] == lost[:, 61:62]).all()
+    assert lost[:, [61, 72, 74, 76]].mean() == pytest.approx(0.3, abs=0.07)
 
 
 def test_the_share_of_clips_changed_is_the_probability():

@@ -4,13 +4,16 @@ from itertools import combinations
 import numpy as np
 import pytest
 import tensorflow as tf
-from numpy.testing import assert_allclose
+from benchmarks.untidy import CAMERAS
+from numpy.testing import assert_allclose, assert_array_equal
 
-from slr_tf import read_landmarks
+from slr_tf import InputError, read_landmarks
 from slr_tf.features import CraftedFeatures, HandFeatures, ImageFeatures, MotionFeatures, SideFeatures
 from slr_tf.features.crafted import LIP_PAIRS, LIP_TRIPLES
 from slr_tf.landmarks import MIRROR, MODEL_POINTS
 from slr_tf.records import Clips
+from slr_tf.synthetic.signer import Signer
+from tests.features import references
 from tests.support import awkward_clips, random_clip
 
 # The references repeat the indices on purpose, and work in NaN where the layers work in masks.
@@ -34,7 +37,7 @@ def image(clip):
 def crafted(clip):
     clip = nearest(clip, min(len(clip), 96))
     hand = clip[:, LEFT]
-    if np.isnan(clip[:, RIGHT]).sum() <= np.isnan(hand).sum():
+    if not references.left_leads(hand, clip[:, RIGHT], together=0.5):
         axis = np.nan_to_num(np.where(np.isnan(clip[:, 0, 0]), clip[:, 489, 0], clip[:, 0, 0]), nan=0.5)
         hand = clip[:, RIGHT]
         hand[..., 0] = 2 * axis[:, None] - hand[..., 0]
@@ -102,6 +105,86 @@ def test_a_batch_in_tf_data_gives_each_clip_its_own_features(layer, shape):
         alone = layer(np.nan_to_num(clip))["features"][0]
         assert_allclose(features[: len(alone)], alone, atol=1e-4, equal_nan=False)
         assert not features[length:].any()
+
+
+def columns(features, blocks):
+    names, widths = zip(*blocks, strict=True)
+    assert sum(widths) == features.shape[-1]
+    return dict(zip(names, np.split(features, np.cumsum(widths)[:-1], -1), strict=True))
+
+
+def varied_clips(request, source):
+    if source == "originals":
+        return list(map(read_landmarks, request.getfixturevalue(source)))
+    signs = [Signer.number(seed).sign(f"sign_{seed}", np.random.default_rng(seed)) for seed in range(3)]
+    changes = [change for name, change in CAMERAS.items() if "from their wrists" not in name]
+    return [change(signs[number % 3]).astype(np.float32) for number, change in enumerate(changes)]
+
+
+@pytest.mark.parametrize("source", ["originals", "untidy"])
+def test_the_blocks_of_the_default_features_match_numpy(request, source):
+    clips = varied_clips(request, source)
+    packed = Clips.from_arrays(clips)
+    sides, hands = (layer()(packed.frames, packed.length)["features"].numpy() for layer in (SideFeatures, HandFeatures))
+    width = sum(width for _, width in SideFeatures.XY_BLOCKS)
+    for number, clip in enumerate(clips):
+        x, y, plain = np.split(sides[number], [width, 2 * width], -1)
+        found = {name: np.moveaxis(xy, 0, -1) for name, xy in columns(np.array([x, y]), SideFeatures.XY_BLOCKS).items()}
+        found |= columns(plain, SideFeatures.PLAIN_BLOCKS) | columns(hands[number, : len(clip)], HandFeatures.BLOCKS)
+        with warnings.catch_warnings(action="ignore"):
+            expected = references.side_blocks(clip.astype(float)) | references.hand_blocks(clip.astype(float))
+        assert found.keys() == expected.keys()
+        for name, block in expected.items():
+            assert_allclose(found[name], block.reshape(found[name].shape), atol=2e-3, err_msg=f"{name} of {number}")
+
+
+@pytest.mark.parametrize("layer", [CraftedFeatures, HandFeatures])
+@pytest.mark.parametrize("signer", [0, 2], ids=["right-handed", "left-handed"])
+def test_a_resting_hand_does_not_lead_for_being_seen_more(layer, signer):
+    clip = Signer.number(signer).spell("abcdef", np.random.default_rng(0))
+    lead, other = (LEFT, RIGHT) if Signer.number(signer).left_handed else (RIGHT, LEFT)
+    clip[::4, lead] = np.nan
+    resting = clip.copy()
+    resting[:, other] = np.nanmean(clip[:, lead], 0) + np.random.default_rng(0).normal(
+        (0, 0.3, 0), 0.001, (len(clip), 21, 3)
+    )
+    shown = slice(126) if layer is HandFeatures else slice(None)
+    assert_allclose(layer()(resting)["features"][..., shown], layer()(clip)["features"][..., shown], atol=1e-4)
+
+
+def test_on_kaggle_clips_the_transformers_read_the_published_hand(originals):
+    for clip in map(read_landmarks, originals):
+        assert_array_equal(CraftedFeatures()(clip)["features"], CraftedFeatures(by_movement=False)(clip)["features"])
+
+
+def test_options_are_saved_and_a_model_without_them_keeps_its_features():
+    for layer, option in ((CraftedFeatures, "by_movement"), (SideFeatures, "fill_pose")):
+        config = layer().get_config()
+        assert getattr(layer.from_config(config), option) is True
+        del config[option]
+        assert getattr(layer.from_config(config), option) is False
+
+
+@pytest.mark.parametrize("layer", [ImageFeatures, CraftedFeatures, MotionFeatures, HandFeatures, SideFeatures])
+def test_a_wrist_at_zero_is_a_point_and_other_layouts_are_refused(layer):
+    clip = np.full((6, 543, 3), np.nan, np.float32)
+    clip[:, RIGHT] = random_clip(0, 6, gaps=0)[:, RIGHT]
+    clip[:, RIGHT] -= clip[:, RIGHT[:1]]
+    assert_allclose(layer()(clip)["features"], layer()(clip + 1e-5)["features"], atol=2e-3)
+    for points in (553, 133):
+        with pytest.raises(InputError, match=f"not .6, {points}, 3."):
+            layer()(np.ones((6, points, 3), np.float32))
+
+
+def test_a_long_rest_does_not_move_the_place_of_spelling():
+    clip = Signer.number(0).spell("abcdef", np.random.default_rng(0))
+    rest = np.repeat(clip[~np.isnan(clip[:, RIGHT[0], 0])][:1], 150, 0)
+    rest[:, RIGHT, 1] += 0.4
+    tidy, rested = (
+        columns(HandFeatures()(each)["features"][0].numpy(), HandFeatures.BLOCKS)["paths"][: len(clip), :2]
+        for each in (clip, np.concatenate([clip, rest]))
+    )
+    assert_allclose(rested, tidy, atol=0.05)
 
 
 def test_trained_models_keep_their_choice_of_lip_pairs():

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from benchmarks.accuracy import CAMERAS
+from benchmarks.untidy import CAMERAS
 from numpy.testing import assert_allclose
 
 from slr_tf.features import SideFeatures
-from slr_tf.features.resampling import active_span, frame_numbers
+from slr_tf.features.resampling import frame_numbers
+from slr_tf.features.sign_span import sign_span
 from slr_tf.synthetic.signer import Signer
 
 LEFT, POSE, RIGHT = np.r_[468:489], np.r_[489:522], np.r_[522:543]
@@ -40,6 +41,19 @@ def test_the_camera_does_not_matter(seed):
     # These two can move an end of the sign by a frame.
     between_signs = np.abs(features(one_handed(seed + 5)) - expected).mean()
     for name, share in (("x squeezed from 1:1 to 16:9", 0.2), ("half the frame rate", 0.5)):
+        assert np.abs(features(CAMERAS[name](clip)) - expected).mean() < share * between_signs, name
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_untidy_clips_look_like_the_sign(seed):
+    clip = one_handed(seed)
+    wrists = clip[:, [LEFT[0], RIGHT[0]]]
+    clip[:, POSE[15:17]] = np.where(np.isnan(wrists), clip[:, POSE[15:17]], wrists)
+    expected = features(clip)
+    between_signs = np.abs(features(one_handed(seed + 5)) - expected).mean()
+    shares = {"a bystander's hand": 1e-4, "hands measured from their wrists": 1e-3, "one ear missing": 0.05}
+    shares |= {"no shoulders": 0.2, "no head": 0.4, "a restless wait at both ends": 0.6}
+    for name, share in shares.items():
         assert np.abs(features(CAMERAS[name](clip)) - expected).mean() < share * between_signs, name
 
 
@@ -81,6 +95,10 @@ def test_short_gaps_are_bridged_and_long_ones_are_not():
         ("00.1.22", (2, 4)),
         ("....", (0, 3)),
         ("1", (0, 0)),
+        pytest.param("8" * 50 + "9" * 50 + "5321012358", (97, 109), id="fidgeting before"),
+        pytest.param("9532101235" + "98" * 50, (0, 12), id="fidgeting after"),
+        pytest.param("9221" + "." * 40 + "953210101235999", (42, 56), id="a shorter gesture long before"),
+        pytest.param("9531" + "1" * 60 + "01359", (0, 68), id="a long hold inside the sign"),
     ],
 )
 def test_the_sign_lies_between_the_postures_held_at_its_ends(path, expected):
@@ -90,5 +108,6 @@ def test_the_sign_lies_between_the_postures_held_at_its_ends(path, expected):
     places = np.array([0.1 * int(place) for place in path.replace(".", "0")])[:, None, None]
     hands = (rng.uniform(0.2, 0.3, 42) + places + rng.normal(0, 0.0005, (len(path), 2, 42))) * seen
     hands = tf.constant(hands.reshape(1, -1, 2, 2, 21), tf.float32)
-    span = active_span(hands, tf.constant(seen[None, ..., None]), frame_numbers(hands), tf.constant([len(path)]))
+    seen = tf.constant(seen[None, ..., None])
+    span = sign_span(hands, seen, 0 * seen, frame_numbers(hands), tf.constant([len(path)]))
     assert tuple(np.ravel(span)) == expected

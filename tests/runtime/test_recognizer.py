@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from benchmarks.accuracy import CAMERAS
+from benchmarks.untidy import CAMERAS
 
 from slr_tf import InputError, Recognizer
 from slr_tf.export import evaluate

@@ -1,41 +1,21 @@
 """Stages that measure the answers of trained runs, on validation clips."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 import slr_tf
+from benchmarks.untidy import CAMERAS, glimpse
+from benchmarks.untidy_spelling import Habits
 from benchmarks.workbench import Workbench
 from slr_tf import synthetic
-from slr_tf.landmarks import FACE, HANDS, LEFT_HAND, MIRROR, MODEL_POINTS, POSE, RIGHT_HAND, Clip
+from slr_tf.errors import InputError
 from slr_tf.tasks.signs import SignPrediction
 from slr_tf.training.ensemble_weights import HeldOut, calibrate
 
 _BINS = 10
-
-
-def _with(clip: Clip, points: Sequence[int], values: Clip | float) -> Clip:
-    changed = clip.copy()
-    changed[:, points] = values
-    return changed
-
-
-def _mirrored(clip: Clip) -> Clip:
-    """As MediaPipe sees a mirror image: it takes the right side for the left."""
-    return _with(clip, MODEL_POINTS, clip[:, [MIRROR[point] for point in MODEL_POINTS]] * (-1, 1, 1) + (1, 0, 0))
-
-
-CAMERAS: dict[str, Callable[[Clip], Clip]] = {
-    "mirrored": _mirrored,
-    "x squeezed from 1:1 to 16:9": lambda clip: clip * (9 / 16, 1, 1) + (7 / 32, 0, 0),
-    "half the frame rate": lambda clip: clip[::2],
-    "each end held for 50 frames": lambda clip: np.pad(clip, [(50, 50), (0, 0), (0, 0)], "edge"),
-    "hand slots swapped": lambda clip: _with(clip, HANDS, clip[:, RIGHT_HAND + LEFT_HAND]),
-    "no face and no z": lambda clip: _with(clip, FACE, np.nan) * (1, 1, 0),
-    "no pose": lambda clip: _with(clip, POSE, np.nan),
-}
 
 
 def members(bench: Workbench) -> None:
@@ -64,9 +44,34 @@ def robustness(bench: Workbench) -> None:
         figures = {"top-1": _are_right(answers, rows.label)[known].mean()}
         for name, change in CAMERAS.items():
             figures[name] = _are_right([recognizer.predict(change(clip)) for clip in clips], rows.label)[known].mean()
+        glimpses = [recognizer.predict(glimpse(clip)) for clip in clips]
+        is_trusted = np.array([answer.doubt is None for answer in glimpses])
+        figures["one frame, wrong and undoubted"] = (is_trusted & ~_are_right(glimpses, rows.label)).mean()
         table[run] = figures | _confidence(answers, rows.label, known)
         print(f"{run}: {recognizer.metadata.calibration}", flush=True)
     print((100 * pd.DataFrame(table).assign(mean=lambda runs: runs.mean(axis=1))).round(1).to_string())
+
+
+def spelling_habits(bench: Workbench) -> None:
+    """Each fingerspelling run's default export, on val phrases that are spelled as people spell."""
+    if not bench.signs:
+        raise InputError("name data sets of isolated signs with --signs, to cut the raising and lowering from")
+    records = bench.records(synthetic.write_phrases)
+    rows = records.select("val")
+    clips, habits = list(records.read(rows)), {}
+    for number, data in enumerate(bench.signs):
+        signs = slr_tf.write_records(data, bench.folder / f"signs-{number}")
+        habits[data.name] = Habits.of(list(signs.read(signs.select("val"))))
+    for run in bench.runs:
+        recognizer = slr_tf.Recognizer(slr_tf.convert([run], bench.folder / "model.tflite").path)
+        table = {
+            source: {
+                name: records.task.measure(map(recognizer.predict, map(change, clips)), rows.label.tolist())["score"]
+                for name, change in each.changes().items()
+            }
+            for source, each in habits.items()
+        }
+        print(f"{run}\n{pd.DataFrame(table).round(3).to_string()}", flush=True)
 
 
 def _are_right(answers: Sequence[SignPrediction], truths: pd.Series) -> np.ndarray:

@@ -50,7 +50,7 @@ def per_clip_dataset(recipe: Recipe, records: Records) -> tf.data.Dataset:
         return inputs["features"][0], inputs["length"][0], tf.one_hot(label, len(records.labels))
 
     def mix(number: tf.Tensor, tensors: tuple[tf.Tensor, tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, ...]:
-        batch, random = FeatureBatch(*tensors), augment.Random(tf.stack([number * 100, 0]))
+        batch, random = FeatureBatch(*tensors), augment.Random(tf.stack([number, 0]))
         for step in recipe.feature_augmentations:
             batch = step(batch, random)
         return batch.features, batch.length, batch.targets

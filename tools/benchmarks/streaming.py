@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 import slr_tf
+from benchmarks.untidy import FPS
 from benchmarks.workbench import Workbench
 from slr_tf import synthetic
 from slr_tf.landmarks import HANDS, Clip
 from slr_tf.runtime import Utterance
 
-FPS = 25  # that of WLASL's videos
 _JITTER = 0.001
 
 

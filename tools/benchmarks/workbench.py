@@ -19,6 +19,7 @@ class Workbench:
     folder: Path
     data: Path | None
     runs: Sequence[str]
+    signs: Sequence[Path] = ()
 
     def data_or(self, write_synthetic: Callable[[Path], None]) -> Path:
         if not (self.data or (self.folder / "data").exists()):

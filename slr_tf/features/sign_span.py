@@ -1,0 +1,102 @@
+"""Finding the sign within a clip.
+
+Arrays here are [clips, time, 2 sides, 2 ends or 1, points or 1]. The start and the end of the sign are found at once,
+along the fourth axis, because an export spends its time on the number of its operations.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from slr_tf.features.geometry import TINY, step
+
+# A hand's size is its points' mean distance from the wrist, x and y added. Distances are in such sizes.
+# A hand has moved once its points are this far from where they were. A tracker's jitter stays below it.
+_MOVED = 0.12
+# It has done more than fidget once they are this far, or this share of the farthest that they get.
+_LEFT_REST, _LEFT_REST_SHARE = 0.8, 0.4
+# Hands whose heights span this much have been raised. Shares of that span from the top are then raised and lowered.
+_RAISING, _RAISED_SHARE, _LOWERED_SHARE = 1.5, 0.3, 0.75
+# Bursts of signing belong together while the pause between them, times this, is shorter than they are.
+_PAUSE_COST = 0.5**0.5
+# In frames: the longest slow start or end of a sign, and the longest hold of a raised hand. Anything longer is a wait.
+_LEAD_IN, _LONGEST_HOLD = 24, 75
+# The frames that are kept of a wait.
+_KEPT = 3
+_NEVER = 1e5
+_ENDS = np.array([[-1], [1]], np.float32)
+
+
+def sign_span(
+    hands: tf.Tensor, seen: tf.Tensor, arms: tf.Tensor, time: tf.Tensor, length: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The first and last frame of the sign, each [clips, 1, 1].
+
+    The sign runs from when a hand leaves its first posture until it reaches its last. If none moves, it lasts as long
+    as one is seen; if none is seen, it is the whole clip. Where that would take in a long, restless wait, the sign
+    starts or ends with the main burst of signing instead.
+
+    Args:
+        hands: [clips, time, 2 sides, 2 axes, points], 0 where missing.
+        seen: [clips, time, 2 sides, 1, 1], 1 or 0.
+        arms: [clips, time, 2 sides, 1, 1], the y of the pose's wrists, 0 where missing.
+        time: [1, time], the numbers of the frames.
+        length: [clips], the frames in each clip.
+    """
+    time = tf.reshape(time, [1, -1, 1, 1, 1])
+    whole = tf.reshape(tf.cast(length - 1, tf.float32), [-1, 1, 1, 1, 1]) * (_ENDS > 0)
+    any_seen = _most(seen)
+    outer = _ends_of(seen, time) * any_seen + whole * (1 - any_seen)
+
+    size = tf.reduce_sum(tf.abs(hands - hands[..., :1]), [3, 4], keepdims=True)
+    values = tf.concat(tf.split(hands, 2, 3), -1)
+    postures = tf.reduce_sum(values * tf.nn.relu(1 - tf.abs(time - outer)), 1, keepdims=True)
+    distance = tf.reduce_sum(tf.abs(values - postures), -1, keepdims=True) * seen
+    first, last = tf.split(outer, 2, 3)
+    ends = tf.minimum(tf.maximum(_ends_of(step(distance - _MOVED * size), time) + _ENDS, first), last)
+    ends = tf.concat([tf.reduce_min(ends, 3, keepdims=True), tf.reduce_max(ends, 3, keepdims=True)], 3)
+
+    signing = _is_signing(hands, seen, arms, distance, size)
+    burst = _main_burst(signing, time)
+    waits = step((ends - burst) * _ENDS - _LEAD_IN) * _most(signing)
+    ends = tf.reshape(ends + (burst + _KEPT * _ENDS - ends) * waits, [-1, 1, 2])
+    return tf.reduce_min(ends, -1, keepdims=True), tf.reduce_max(ends, -1, keepdims=True)
+
+
+def _is_signing(hands: tf.Tensor, seen: tf.Tensor, arms: tf.Tensor, distance: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """[clips, time, 1, 1, 1]: a hand is raised, or else is neither lowered nor near its first or last posture."""
+    size = _total(size) / (_total(seen) + TINY)
+    # Summed over the points, as sizes are. The tracker loses a fast hand, but not its arm.
+    y = tf.reduce_sum(hands[..., 1:, :], -1, keepdims=True)
+    top, bottom = -_most(-y - _NEVER * (1 - seen)), _most(y - _NEVER * (1 - seen))
+    depth = (y + arms * hands.shape[-1] * (1 - seen) - top) / (bottom - top + TINY)
+    was_raised = step(bottom - top - _RAISING * size)
+    is_raised = step(_RAISED_SHARE - depth) * was_raised * step(seen + tf.abs(arms))
+    is_lowered = step(depth - _LOWERED_SHARE) * was_raised
+
+    away = tf.reduce_min(distance, 3, keepdims=True)
+    has_left = step(away - tf.minimum(_LEFT_REST * size, _LEFT_REST_SHARE * _most(away)))
+    moves = tf.reduce_max(has_left * (1 - is_lowered), 2, keepdims=True)
+    holds = tf.reduce_max(is_raised, 2, keepdims=True) * (1 - moves)
+    return moves + holds * step(_LONGEST_HOLD - _total(holds))
+
+
+def _main_burst(signing: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+    """The ends of the stretch about the median frame of signing that has the most of it, less what its pauses cost."""
+    count = tf.reshape(tf.cumsum(tf.reshape(signing, [tf.shape(signing)[0], -1]), 1), tf.shape(signing))
+    middle = tf.reduce_sum(step(_most(count) / 2 - count), 1, keepdims=True)
+    gain = ((1 + _PAUSE_COST) * count - _PAUSE_COST * time) * _ENDS
+    gain -= _NEVER * (1 - signing * step((time - middle) * _ENDS + 0.5))
+    return _ends_of(step(gain - _most(gain) + 1e-3), time)
+
+
+def _ends_of(flags: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+    """The first and the last frame that is flagged."""
+    return (_most(flags * (time * _ENDS + _NEVER)) - _NEVER) * _ENDS
+
+
+def _most(values: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_max(values, [1, 2], keepdims=True)
+
+
+def _total(values: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(values, [1, 2], keepdims=True)
