@@ -1,12 +1,13 @@
 """Isolated signs: one label per clip."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from slr_tf.landmarks import NUM_POINTS, Clip
+from slr_tf.tasks.glimpses import GLIMPSE_FRAMES, fit_glimpse_threshold
 from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
 
 
@@ -19,6 +20,7 @@ class SignPrediction:
     labels: tuple[str, ...] = field(repr=False)
     calibration: Calibration = field(default=UNCALIBRATED, repr=False)
     hand_seen: bool = True
+    is_glimpse: bool = False
 
     def __str__(self) -> str:
         return self.label
@@ -29,9 +31,11 @@ class SignPrediction:
 
     @property
     def doubt(self) -> str | None:
-        """Why not to trust `label`: "no hands" or "low probability". None if there is no such reason."""
+        """Why not to trust `label`: "no hands", "too few frames" or "low probability". Otherwise None."""
         if not self.hand_seen:
             return "no hands"
+        if self.is_glimpse and self.probability <= self.calibration.glimpse_threshold:
+            return "too few frames"
         return "low probability" if self.probability < self.calibration.threshold else None
 
     def top(self, count: int = 5) -> dict[str, float]:
@@ -72,9 +76,19 @@ class Signs(Task):
 
     def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> SignPrediction:
         logits = outputs["outputs"]
-        return SignPrediction(
-            self.labels[logits.argmax()], logits, self.labels, calibration, bool(outputs["hand_seen"])
-        )
+        is_glimpse = "hand_frames" in outputs and outputs["hand_frames"][0] <= GLIMPSE_FRAMES
+        label, hand_seen = self.labels[logits.argmax()], bool(outputs["hand_seen"])
+        return SignPrediction(label, logits, self.labels, calibration, hand_seen, bool(is_glimpse))
+
+    def refine_calibration(
+        self,
+        calibration: Calibration,
+        run: Callable[[Clip], Mapping[str, Logits]],
+        examples: Iterable[tuple[Clip, str]],
+    ) -> Calibration:
+        plain = replace(calibration, glimpse_threshold=0.0)
+        threshold = fit_glimpse_threshold(lambda clip: self.from_outputs(run(clip), plain), examples)
+        return replace(calibration, glimpse_threshold=threshold)
 
     def measure(self, predictions: Iterable[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
         hits = [(truth == guess.label, truth in guess.top(5)) for guess, truth in zip(predictions, truths, strict=True)]

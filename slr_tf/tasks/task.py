@@ -1,7 +1,7 @@
 """What the two tasks have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -17,10 +17,14 @@ Logits = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Calibration:
-    """`temperature` divides the logits before a softmax. An answer less probable than `threshold` is doubtful."""
+    """`temperature` divides the logits before a softmax. An answer less probable than `threshold` is doubtful.
+
+    If a hand was seen in only a few frames, the answer must also be more probable than `glimpse_threshold`.
+    """
 
     temperature: float = 1.0
     threshold: float = 0.0
+    glimpse_threshold: float = 0.0
 
 
 UNCALIBRATED = Calibration()
@@ -75,6 +79,15 @@ class Task(ABC):
     @abstractmethod
     def submission_files(self) -> dict[str, str]:
         """What the competition wants in submission.zip beside the model."""
+
+    def refine_calibration(
+        self,
+        calibration: Calibration,
+        run: Callable[[Clip], Mapping[str, Logits]],
+        examples: Iterable[tuple[Clip, str]],
+    ) -> Calibration:
+        """With whatever can only be measured by running an export on some labelled clips."""
+        return calibration
 
     def without_padding(self, logits: Logits) -> Logits:
         """One clip's row of a batch of logits, as it would be had the clip been alone."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import keras
 import tensorflow as tf
 
-from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND
+from slr_tf.features.choosing_hands import sort_hands
+from slr_tf.records import Clips
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.phrases import PADDING_LOGIT
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
@@ -46,10 +47,11 @@ class SignObjective(Objective):
         return [keras.metrics.CategoricalAccuracy(self.task.metric)]
 
     def outputs(self, logits: tf.Tensor, clip: tf.Tensor, count: tf.Tensor) -> dict[str, tf.Tensor]:
-        wrists = tf.gather(clip, [LEFT_HAND[0], RIGHT_HAND[0]], axis=1)
-        # NaN and 0 fail both comparisons. The result is a float, because LiteRT.js has no boolean tensors.
-        seen = tf.reshape(tf.cast(tf.reduce_any((wrists > 0) | (wrists < 0)), tf.float32), [1])
-        return {"outputs": tf.reshape(logits, [self.task.num_classes]), "hand_seen": seen}
+        own_hands = sort_hands(Clips(tf.shape(clip)[:1], clip)).own
+        frames = tf.reduce_sum(tf.reduce_max(own_hands, 1), 0)
+        # All are floats, because LiteRT.js has no boolean tensors.
+        scores = tf.reshape(logits, [self.task.num_classes])
+        return {"outputs": scores, "hand_seen": tf.minimum(frames, 1.0), "hand_frames": frames}
 
 
 class PhraseObjective(Objective):
