@@ -12,8 +12,9 @@ from slr_tf.features.geometry import TINY, step
 # A hand's size is its points' mean distance from the wrist, x and y added. Distances are in such sizes.
 # A hand has moved once its points are this far from where they were. A tracker's jitter stays below it.
 _MOVED = 0.12
-# It has done more than fidget once they are this far, or this share of the farthest that they get.
-_LEFT_REST, _LEFT_REST_SHARE = 0.8, 0.4
+# It has done more than fidget once they are this far, or this share of the farthest that they get. There, a change of
+# shape counts extra, because a waiting hand drifts and a signing one also turns or bends.
+_LEFT_REST, _LEFT_REST_SHARE, _SHAPE_WEIGHT = 1.3, 0.4, 4
 # Hands whose heights span this much have been raised. Shares of that span from the top are then raised and lowered.
 _RAISING, _RAISED_SHARE, _LOWERED_SHARE = 1.5, 0.3, 0.75
 # Bursts of signing belong together while the pause between them, times this, is shorter than they are.
@@ -47,15 +48,18 @@ def sign_span(
     any_seen = _most(seen)
     outer = _ends_of(seen, time) * any_seen + whole * (1 - any_seen)
 
-    size = tf.reduce_sum(tf.abs(hands - hands[..., :1]), [3, 4], keepdims=True)
-    values = tf.concat(tf.split(hands, 2, 3), -1)
+    shapes = hands - hands[..., :1]
+    size = tf.reduce_sum(tf.abs(shapes), [3, 4], keepdims=True)
+    values = tf.concat([*tf.split(hands, 2, 3), *tf.split(shapes, 2, 3)], -1)
     postures = tf.reduce_sum(values * tf.nn.relu(1 - tf.abs(time - outer)), 1, keepdims=True)
-    distance = tf.reduce_sum(tf.abs(values - postures), -1, keepdims=True) * seen
+    distance, reshaping = (
+        tf.reduce_sum(half, -1, keepdims=True) * seen for half in tf.split(tf.abs(values - postures), 2, -1)
+    )
     first, last = tf.split(outer, 2, 3)
     ends = tf.minimum(tf.maximum(_ends_of(step(distance - _MOVED * size), time) + _ENDS, first), last)
     ends = tf.concat([tf.reduce_min(ends, 3, keepdims=True), tf.reduce_max(ends, 3, keepdims=True)], 3)
 
-    signing = _is_signing(hands, seen, arms, distance, size)
+    signing = _is_signing(hands, seen, arms, distance + _SHAPE_WEIGHT * reshaping, size)
     burst = _main_burst(signing, time)
     waits = step((ends - burst) * _ENDS - _LEAD_IN) * _most(signing)
     ends = tf.reshape(ends + (burst + _KEPT * _ENDS - ends) * waits, [-1, 1, 2])

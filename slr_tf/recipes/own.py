@@ -12,7 +12,7 @@ def _glosser_size(clips: int) -> dict[str, Any]:
     """A larger set gets fewer epochs, though more steps in all, and then one larger tower in place of two."""
     num_towers, width, num_layers, batch_size = (2, 128, 4, 32) if clips < 10_000 else (1, 192, 6, 128)
     return {
-        "epochs": max(30, min(round(60 * (1500 / clips) ** 0.3), 150)),
+        "epochs": max(30, min(round(70 * (1500 / clips) ** 0.3), 150)),
         "batch_size": 16 if clips < 500 else batch_size,
         "num_towers": num_towers,
         "num_layers": num_layers,
@@ -38,7 +38,7 @@ GLOSSER = Recipe(
     ),
     feature_augmentations=(augment.WarpTime(1.0), augment.MaskFrames(1.0, rate=0.03, frames=4)),
     sizing=_glosser_size,
-    epochs=60,
+    epochs=70,
     batch_size=32,
     learning_rate=5e-3,
     optimizer="muon",

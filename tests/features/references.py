@@ -88,8 +88,9 @@ def span(hands, arm_y):
     depth = (np.where(seen, y, 21 * arm_y) - np.nanmin(y)) / (np.nanmax(y) - np.nanmin(y))
     if np.nanmax(y) - np.nanmin(y) <= 1.5 * size:
         depth[:] = 0.5
-    away = np.minimum(from_first, from_last)
-    moves = ((away > min(0.8 * size, 0.4 * np.nanmax(away))) & (depth <= 0.75)).any(1)
+    offsets = hands - np.nan_to_num(hands[[first, last], None])
+    away = (np.abs(offsets) + 4 * np.abs(offsets - offsets[..., :1, :])).sum((3, 4)).min(0)
+    moves = ((away > min(1.3 * size, 0.4 * np.nanmax(away))) & (depth <= 0.75)).any(1)
     holds = (depth < 0.3).any(1) & ~moves
     signing = np.flatnonzero(moves | (holds & (holds.sum() < 75)))
     if not len(signing):
