@@ -130,9 +130,10 @@ def convert(
     ]
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
-        draft.write_bytes(build(plan))
+        draft.write_bytes(content := build(plan))
+        calibration = verifier.calibrate(content, weighting.calibration)
         trained_clips = _trained_clips([members[number] for number in kept])
-        Metadata(task, weighting.calibration, described, frames, trained_clips).append_to(draft)
+        Metadata(task, calibration, described, frames, trained_clips).append_to(draft)
         if submission:
             write_submission(stack.enter_context(staged(submission)), draft, task, verdict.mean_cpu_milliseconds)
     megabytes = Path(out).stat().st_size / 1e6

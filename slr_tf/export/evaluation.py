@@ -10,6 +10,7 @@ import pandas as pd
 
 from slr_tf.errors import InputError
 from slr_tf.files import PathLike, check_replaceable, write_text
+from slr_tf.readers.text import escape_formula
 from slr_tf.records import Division, Records
 from slr_tf.runtime import Recognizer
 from slr_tf.tasks.clip_set import ClipSet
@@ -49,7 +50,7 @@ class Evaluation:
         if Path(path).suffix == ".jsonl":
             write_text(path, "".join(json.dumps(row) + "\n" for row in self.clips.to_dict("records")))
         else:
-            write_text(path, self.clips.replace(r"^(\s*[=+\-@])", r"'\1", regex=True).to_csv(index=False))
+            write_text(path, self.clips.astype(str).map(escape_formula).to_csv(index=False))
 
 
 def evaluate(model: PathLike, records: Records, split: str | None = None, beam_width: int = 1) -> Evaluation:

@@ -16,7 +16,7 @@ from slr_tf.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
 from slr_tf.runtime.recognizer import pad_inputs
 from slr_tf.synthetic import sample_clips
 from slr_tf.tasks import Phrases
-from slr_tf.tasks.task import Logits
+from slr_tf.tasks.task import Calibration, Logits
 from slr_tf.training.ensemble import Member
 
 logger = logging.getLogger(__name__)
@@ -96,6 +96,12 @@ class Verifier:
             for truths in (self._truths, self._answers)
         )
         return Verdict(fault, score, milliseconds, agreement, cpu)
+
+    def calibrate(self, content: bytes, calibration: Calibration) -> Calibration:
+        """With what the task measures by running the export on the members' own clips."""
+        run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
+        examples = zip(self._clips(), self._truths, strict=False)  # the probes come last, and have no label
+        return self._task.refine_calibration(calibration, lambda clip: run(inputs=self._to_inputs(clip)), examples)
 
     def _to_inputs(self, clip: Clip) -> np.ndarray:
         return pad_inputs(self._task.to_inputs(clip), self._frames)

@@ -1,6 +1,6 @@
 """A network together with its preprocessor and its labels."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -17,6 +17,7 @@ from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.task import Logits
 
 _CLIPS_PER_CALL = 16
+_UNTRAINED_MARGIN = 10.0
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -26,6 +27,7 @@ class LandmarkModel(keras.Model):
     The network gets the features and, if they vary in length, a `mask` [batch, time]. It returns logits, or logits
     and then auxiliary ones. The latter share `auxiliary_weight` of the loss and are never exported.
     Where a batch carries a teacher's "soft_targets", matching those takes `distillation_weight` of the loss.
+    The classes in `untrained` had no training clip. They keep their place among the logits, and always score lowest.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class LandmarkModel(keras.Model):
         auxiliary_weight: float = 0.0,
         distillation_weight: float = 0.0,
         distillation_temperature: float = 1.0,
+        untrained: Sequence[int] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -45,6 +48,7 @@ class LandmarkModel(keras.Model):
         self.auxiliary_weight = auxiliary_weight
         self.distillation_weight = distillation_weight
         self.distillation_temperature = distillation_temperature
+        self.untrained = tuple(untrained)
         # For compression. They belong to one training, and are not saved.
         self.rounding: Rounding | None = None
         self.make_callbacks: Callable[[], list[keras.callbacks.Callback]] = list
@@ -65,6 +69,10 @@ class LandmarkModel(keras.Model):
             outputs = tf.nest.flatten(self.network(features, training=training, **masking))
         # The copy sheds any mask that Keras has attached, which the loss would take for one over clips.
         outputs = [tf.identity(tf.cast(each, tf.float32)) for each in outputs]
+        if self.untrained and not training:
+            is_untrained = np.isin(range(outputs[0].shape[-1]), self.untrained).astype(np.float32)
+            lowest = tf.reduce_min(outputs[0], -1, keepdims=True) - _UNTRAINED_MARGIN
+            outputs[0] += (lowest - outputs[0]) * is_untrained
         return tuple(outputs) if training and len(outputs) > 1 else outputs[0]
 
     def fit(self, *args: Any, callbacks: Iterable[keras.callbacks.Callback] | None = None, **kwargs: Any) -> Any:
@@ -149,6 +157,7 @@ class LandmarkModel(keras.Model):
             "auxiliary_weight": self.auxiliary_weight,
             "distillation_weight": self.distillation_weight,
             "distillation_temperature": self.distillation_temperature,
+            "untrained": list(self.untrained),
         }
 
     @classmethod

@@ -78,6 +78,7 @@ class Recipe(Settings):
                 self.auxiliary_weight,
                 self.distillation_weight,
                 self.distillation_temperature,
+                self._untrained(records),
                 name=self.identify()[0],
             )
         if start:
@@ -159,6 +160,14 @@ class Recipe(Settings):
         if start and isinstance(start.network, EfficientNet) and start.network.stem.limit != math.inf:
             return start.network.stem.limit
         return ACTIVATION_LIMIT if self.quantisation_aware else None
+
+    def _untrained(self, records: Records) -> list[int]:
+        """The signs of the label map that have no training clip, and that no other run can teach."""
+        untrained = set(records.task.untrained(records.trained.label))
+        for source in filter(None, (self.init, *self.teachers)):
+            if untrained and (model := Run(source).model).task == records.task:
+                untrained &= set(model.untrained)
+        return sorted(untrained)
 
     def _steps_per_epoch(self, rows: pd.DataFrame) -> int:
         return batching(len(rows), self.batch_size, tf.distribute.get_strategy().num_replicas_in_sync)[0]

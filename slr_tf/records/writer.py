@@ -221,7 +221,7 @@ def _report(plan: Plan, clips: pd.DataFrame, faults: list[str]) -> None:
         "have a phrase too long for their frames": (clips.label.map(task.frames_needed) > clips.frames),
     }
     if plan.untrained:
-        fate = "They keep their places in the label map" if plan.index.has_map else "The model will not have them"
+        fate = "The model will never answer them" + ", but they keep their numbers in the map" * plan.index.has_map
         names = ", ".join(map(repr, plan.untrained[:5]))
         logger.warning("%d signs have no training clip, such as %s. %s.", len(plan.untrained), names, fate)
     if left_out := faults + plan.left_out:

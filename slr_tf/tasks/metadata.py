@@ -72,7 +72,9 @@ class Metadata:
             # Exports of 0.1.0 have no checksum.
             if "model_crc32" in content and content["model_crc32"] != zlib.crc32(file.read(model_bytes)):
                 raise InputError("the model is damaged (its checksum is wrong); copy or convert it again")
-            calibration = Calibration(content["temperature"], content["threshold"])
+            calibration = Calibration(
+                content["temperature"], content["threshold"], content.get("glimpse_threshold", 0.0)
+            )
             task = TASKS[content["task"]](tuple(content["labels"]))
             return cls(task, calibration, content["members"], content["frames"], clips)
 

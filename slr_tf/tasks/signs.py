@@ -80,6 +80,9 @@ class Signs(Task):
         label, hand_seen = self.labels[logits.argmax()], bool(outputs["hand_seen"])
         return SignPrediction(label, logits, self.labels, calibration, hand_seen, bool(is_glimpse))
 
+    def untrained(self, truths: Iterable[str]) -> list[int]:
+        return sorted(self.indices[sign] for sign in set(self.labels) - set(truths))
+
     def refine_calibration(
         self,
         calibration: Calibration,

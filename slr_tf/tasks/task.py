@@ -80,6 +80,10 @@ class Task(ABC):
     def submission_files(self) -> dict[str, str]:
         """What the competition wants in submission.zip beside the model."""
 
+    def untrained(self, truths: Iterable[str]) -> list[int]:
+        """The classes that a model should never answer, if it was trained on clips with these labels."""
+        return []
+
     def refine_calibration(
         self,
         calibration: Calibration,

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from benchmarks.untidy import CAMERAS
+from benchmarks.untidy import CAMERAS, replaced
 
 from slr_tf import InputError, Recognizer
 from slr_tf.export import evaluate
+from slr_tf.landmarks import HANDS, POSE
 from slr_tf.synthetic.signer import Signer
 from tests.support import random_clip
 
@@ -41,6 +42,25 @@ def test_the_default_model_answers_alike_on_other_cameras_and_doubts_other_signs
     assert (
         recognizer.predict(np.zeros((0, 543, 3))).doubt == recognizer.predict(np.zeros((3, 543, 3))).doubt == "no hands"
     )
+
+
+def test_a_bystander_alone_is_no_hand_and_a_wrist_at_zero_is_one(glosser_model, signs):
+    recognizer, clip = Recognizer(glosser_model), next(signs.read(signs.select("test")))
+    assert recognizer.predict(replaced(clip, HANDS, clip[:, HANDS] + np.float32([1.5, 0, 0]))).doubt == "no hands"
+    relative = replaced(CAMERAS["hands measured from their wrists"](clip), POSE, np.nan)
+    assert recognizer.predict(relative).hand_seen
+
+
+def test_few_glimpses_are_wrong_and_undoubted(glosser_model, signs):
+    recognizer, rows = Recognizer(glosser_model), signs.select("test")
+    assert recognizer.metadata.calibration.glimpse_threshold > 0
+    answers = [
+        (recognizer.predict(clip[at : at + 1]), truth)
+        for clip, truth in zip(signs.read(rows), rows.label, strict=True)
+        for at in range(len(clip))
+    ]
+    assert np.mean([answer.label != truth for answer, truth in answers]) > 0.1
+    assert np.mean([answer.label != truth and not answer.doubt for answer, truth in answers]) <= 0.03
 
 
 def test_a_truncated_model_is_named(sign_model, tmp_path):
