@@ -2,10 +2,8 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated
 
 import tensorflow as tf
-from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
@@ -30,18 +28,6 @@ class Affine(ClipAugmentation):
         centre = tf.constant([[_IMAGE_CENTRE]])
         offset = centre - multiply(centre, matrix) + random.symmetric([clips.count, 1, 3], self.shift) * _XY
         return clips.with_frames(multiply(clips.frames, clips.per_frame(matrix))).shifted(offset)
-
-
-@dataclass(frozen=True)
-class AspectRatio(ClipAugmentation):
-    """Make the picture up to `factor` times as wide or as narrow. MediaPipe measures z in widths too."""
-
-    factor: Annotated[float, Field(ge=1)] = 2.4
-
-    def transform(self, batch: Batch, random: Random) -> Clips:
-        clips = batch.clips
-        stretch = tf.exp(random.symmetric([clips.count, 1, 1], math.log(self.factor)) * (1.0, 0.0, 1.0))
-        return clips.with_frames(multiply(clips.frames, clips.per_frame(stretch * tf.eye(3))))
 
 
 class _PartAugmentation(ClipAugmentation):

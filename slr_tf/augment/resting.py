@@ -49,7 +49,7 @@ class RaiseAndLower(ClipAugmentation):
     """
 
     frames: PositiveInt = 26
-    rest: NonNegativeInt = 40
+    rest: NonNegativeInt = 30
     depth: tuple[Positive, Positive] = (1.5, 11.0)
 
     def transform(self, batch: Batch, random: Random) -> Clips:
@@ -62,19 +62,23 @@ class RaiseAndLower(ClipAugmentation):
         progress = (tf.cast(frames_away, tf.float32) / ends.per_frame(moving))[:, None, None]
 
         held = Clips(ends.length, tf.gather(clips.frames, ends.per_frame(_outer_rows_with_a_hand(clips))))
-        lowered = self._lower(held, progress, tf.tile(hand_size(clips), [2, 1, 1]), random)
+        size = hand_size(clips)
+        lowered = self._lower(held, progress, tf.tile(size, [2, 1, 1]), _shapes_in(clips, size), random)
         pieces = Clips(tf.concat([clips.length, ends.length], 0), tf.concat([clips.frames, lowered], 0))
         order = tf.range(clips.count)[:, None] + clips.count * tf.constant([1, 0, 2])
         return Clips(tf.reduce_sum(tf.gather(pieces.length, order), 1), pieces.take(tf.reshape(order, [-1])).frames)
 
-    def _lower(self, held: Clips, progress: tf.Tensor, size: tf.Tensor, random: Random) -> tf.Tensor:
+    def _lower(
+        self, held: Clips, progress: tf.Tensor, size: tf.Tensor, letters: tf.Tensor, random: Random
+    ) -> tf.Tensor:
         def draw(low: float, high: float) -> tf.Tensor:
             return held.per_frame(random.uniform([held.count, 1, 1], low, high))
 
-        delay = draw(-0.3, 0.25)
+        delay = draw(-0.5, 0.15)
         fallen = _ease((progress - delay) / (1 - delay))
-        relaxed = _ease(progress / draw(0.1, 1.0)) * tf.minimum(draw(0.2, 2.5), 1)
-        turned = _ease(progress / draw(0.5, 1.2))
+        # Some hands change shape and turn at once, and some only on the way down.
+        relaxed = _ease(progress / draw(0.05, 1.0) ** 2) * tf.minimum(draw(0.2, 4), 1)
+        turned = _ease(progress / draw(0.5, 1.2) + tf.nn.relu(draw(-0.4, 0.5)))
         is_lost = tf.where(fallen > draw(0.3, 1.7), math.nan, 0.0)
         depth, sideways = draw(*self.depth), draw(-0.4, 0.6)
         # Some trackers give no z.
@@ -85,7 +89,10 @@ class RaiseAndLower(ClipAugmentation):
         for points, inward, follows in zip((left, right), _INWARD, _FOLLOWS, strict=True):
             wrist = points[:, :1]
             shape = points - wrist
-            shape += (held.per_frame(_loose_hand(random, held.count, inward)) * scale - shape) * relaxed
+            # In passing, a hand takes shapes that are loose, or that would be letters if they were held.
+            letter, loose = (_choose(shapes, held.count, random) for shapes in (letters, _LOOSE_HANDS))
+            passing = tf.where(random.chance([held.count, 1, 1], 0.4), letter, loose)
+            shape += (held.per_frame(passing) * (inward, 1, 1) * scale - shape) * relaxed
             rotation = _rotation(held.per_frame(_hanging_turn(random, held.count, inward)) * turned)
             fall = (_Y + _X * inward * sideways) * depth * fallen * held.per_frame(size)
             hands.append(wrist + fall + multiply(shape, rotation) + is_lost)
@@ -107,7 +114,8 @@ class RestingHand(ClipAugmentation):
         for side, (points, other) in enumerate(((left, right), (right, left))):
             inward = _INWARD[side]
             shape = multiply(
-                _loose_hand(random, clips.count, inward), _rotation(_hanging_turn(random, clips.count, inward))
+                _choose(_LOOSE_HANDS, clips.count, random) * (inward, 1, 1),
+                _rotation(_hanging_turn(random, clips.count, inward)),
             )
             away = -inward * random.uniform(tf.shape(size), 2, 8) * _X + random.uniform(tf.shape(size), 0, 10) * _Y
             place = tf.math.divide_no_nan(clips.sum(fill_missing(other[:, :1])), seen[1 - side])
@@ -150,8 +158,16 @@ def _outer_rows_with_a_hand(clips: Clips) -> tf.Tensor:
     return tf.concat([clips.start + time for time in outer], 0)
 
 
-def _loose_hand(random: Random, count: tf.Tensor, inward: float) -> tf.Tensor:
-    return tf.gather(_LOOSE_HANDS, tf.cast(random.uniform([count], 0, len(_LOOSE_HANDS)), tf.int32)) * (inward, 1, 1)
+def _shapes_in(clips: Clips, size: tf.Tensor) -> tf.Tensor:
+    """The whole hands of all frames as right hands of size 1 about their wrists, and one more in case there is none."""
+    _, left, _, right = split_parts(clips)
+    scale = clips.per_frame(size)
+    shapes = tf.concat([(left - left[:, :1]) / scale * (-1, 1, 1), (right - right[:, :1]) / scale, _LOOSE_HANDS[:1]], 0)
+    return tf.boolean_mask(shapes, tf.math.is_finite(tf.reduce_sum(shapes, [1, 2])))
+
+
+def _choose(shapes: tf.Tensor, count: tf.Tensor, random: Random) -> tf.Tensor:
+    return tf.gather(shapes, tf.random.stateless_uniform([count], random.next_seed(), 0, tf.shape(shapes)[0], tf.int32))
 
 
 def _hanging_turn(random: Random, count: tf.Tensor, inward: float) -> tf.Tensor:

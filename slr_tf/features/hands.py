@@ -1,5 +1,7 @@
 """Hand shapes and paths, normalised by hand size, for the default fingerspelling recipe."""
 
+from typing import Any, ClassVar
+
 import keras
 import tensorflow as tf
 
@@ -19,6 +21,8 @@ _BYSTANDER_WEIGHT = 0.2
 _LOWERED_FROM, _LOWERED_AT = 1.5, 2.5
 # What a lowered frame counts for in a mean. Not 0, because a part may be seen in no other frames.
 _LOWERED_WEIGHT = 1e-3
+# No picture is more than this many times as wide as another.
+_MAX_STRETCH = 5.0
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -31,6 +35,10 @@ class HandFeatures(Preprocessor):
     - The paths (xy) are those of these three centres, the shoulders and the elbows, in sizes of the leading hand. Each
       is measured from its mean over the frames in which the leading hand is raised.
     - A change is since the frame before. Whatever involves a missing point is 0.
+
+    Args:
+        even_axes: Whether to stretch x and z until the raised leading hand is, on average, as wide as it is tall. That
+            undoes the picture's aspect ratio, which differs threefold between an upright phone and a webcam.
     """
 
     BLOCKS = (
@@ -38,15 +46,29 @@ class HandFeatures(Preprocessor):
         *(("lips_shape", 40), ("lips_shape_change", 40), ("paths", 14), ("paths_change", 14), ("parts_seen", 3)),
     )
 
+    unsaved_options: ClassVar = {"even_axes": False}
+
+    def __init__(self, even_axes: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.even_axes = even_axes
+
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        lead, other, lips, arms = split(_right_handed(clips), [len(part) for part in _PARTS])
+        points = _right_handed(clips)
+        lead, _ = split(points, [len(RIGHT_HAND), len(_POINTS) - len(RIGHT_HAND)])
+        variance, is_whole = tf.math.reduce_variance(lead.values, 1, True), tf.reduce_min(lead.present, 1, True)
+        weight = 1 - (1 - _LOWERED_WEIGHT) * _lowered(lead.values[:, :1, 1:2], variance[..., 1:2], is_whole, clips)
+        if self.even_axes:
+            width, height, _ = tf.split(clip_mean(variance, is_whole * weight, clips) + TINY, 3, -1)
+            stretch = tf.clip_by_value(tf.sqrt(height / width), 1 / _MAX_STRETCH, _MAX_STRETCH)
+            points = Masked(points.values * (stretch * (1.0, 0.0, 1.0) + (0.0, 1.0, 0.0)), points.present)
+
+        lead, other, lips, arms = split(points, [len(part) for part in _PARTS])
         parts = [_in_own_frame(part) for part in (lead, other, Masked(lips.values[..., :2], lips.present))]
         shapes, centres, sizes = zip(*parts, strict=True)
 
         seen = tf.concat([centre.present for centre in centres], 1)
         places = tf.concat([points.values[..., :2] for points in (*centres, arms)], 1)
         present = tf.concat([seen, arms.present], 1)
-        weight = 1 - (1 - _LOWERED_WEIGHT) * _lowered(lead, sizes[0], clips)
         hand_size = clip_mean(sizes[0], centres[0].present * weight, clips)
         per_hand_size = step(hand_size) / (hand_size + TINY)
         paths = Masked((places - clip_mean(places, present * weight, clips)) * per_hand_size * present, present)
@@ -74,10 +96,10 @@ def _right_handed(clips: Clips) -> Masked:
     )
 
 
-def _lowered(hand: Masked, size: tf.Tensor, clips: Clips) -> tf.Tensor:
-    """[frames, 1, 1], from 0 to 1. The height of spelling is the mean of the wrist's heights above their mean."""
-    y, seen = hand.values[:, :1, 1:2], hand.present[:, :1]
-    mean_size, mean_y = clip_mean(size, seen, clips), clip_mean(y, seen, clips)
+def _lowered(y: tf.Tensor, y_variance: tf.Tensor, seen: tf.Tensor, clips: Clips) -> tf.Tensor:
+    """[frames, 1, 1], from 0 to 1. The height of spelling is the mean of the wrist's heights `y` above their mean."""
+    # From y alone, so that the aspect ratio plays no part.
+    mean_size, mean_y = tf.sqrt(2 * clip_mean(y_variance, seen, clips)), clip_mean(y, seen, clips)
     # The margin keeps a hand that never moves among the higher frames.
     spelling_y = clip_mean(y, seen * tf.clip_by_value((mean_y - y) / (mean_size + TINY) + 0.1, 0.0, 1.0), clips)
     below = (y - spelling_y) / (mean_size + TINY)

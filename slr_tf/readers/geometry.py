@@ -101,6 +101,18 @@ class Geometry:
         fit = self._fit(arrangement)
         return fit.has_body or fit.has_lips or not any(self._seen_in(block).any() for block in arrangement.values())
 
+    def has_hands_on_arms(self, arrangement: Arrangement) -> bool:
+        """Whether a hand is mostly nearer to its wrist in the pose than it is wide. This needs no head or shoulders."""
+        parts = self.parts(arrangement)
+        if "pose" not in parts:
+            return False
+        for side, name in enumerate(HANDS):
+            if name in parts and (seen := _is_seen(parts[name]).all(1)).any():
+                hand, wrist = parts[name][seen, :, :2], parts["pose"][seen, WRISTS.start + side, :2]
+                if np.mean(np.abs(hand[:, 0] - wrist).max(1) < np.ptp(hand, 1).max(1)) > 0.5:
+                    return True
+        return False
+
     def proves_sides(self, arrangement: Arrangement) -> bool:
         return _prove_sides(self._sampled_distances(arrangement))
 
@@ -184,12 +196,14 @@ def _is_seen(part: NDArray) -> NDArray[np.bool_]:
 
 
 def _is_body(pose: NDArray) -> bool:
-    """Whether a small head stands between the shoulders and above them. NaN fails every comparison."""
+    """Whether there are shoulders, with a small head or none above them. NaN fails every comparison."""
     points = pose[: SHOULDERS.stop, :2].tolist()
     (left, left_y), (right, right_y) = points[SHOULDERS]
     width, middle, level = left - right, (left + right) / 2, (left_y + right_y) / 2
     if not (abs(width) > 0.05 and abs(left_y - right_y) < abs(width) / 2):
         return False
+    if not any(abs(x) > 0 for x, _ in points[HEAD]):  # as in a reduced .pose file
+        return True
     (left_ear, _), (right_ear, _) = points[EARS]
     drops = [level - y for _, y in points[HEAD]]
     is_between = all(abs(x - middle) < abs(width) / 2 for x, _ in points[HEAD])

@@ -45,7 +45,7 @@ def split_parts(array: NDArray, layout: str | None = None) -> dict[str, NDArray]
     if expected and geometry.confirms(expected):
         return geometry.parts(expected)
     best = geometry.best(expected)
-    if expected and expected in best:
+    if expected and (expected in best or (not geometry.recognises(best[0]) and geometry.has_hands_on_arms(expected))):
         return geometry.parts(expected)
     sides_are_sure = any(_has_usual_sides(tuple(each), array.shape) for each in best) or geometry.proves_sides(best[0])
     is_told = sides_are_sure and geometry.read_alike(best) and geometry.recognises(best[0])

@@ -158,7 +158,7 @@ def test_on_kaggle_clips_the_transformers_read_the_published_hand(originals):
 
 
 def test_options_are_saved_and_a_model_without_them_keeps_its_features():
-    for layer, option in ((CraftedFeatures, "by_movement"), (SideFeatures, "fill_pose")):
+    for layer, option in ((CraftedFeatures, "by_movement"), (SideFeatures, "fill_pose"), (HandFeatures, "even_axes")):
         config = layer().get_config()
         assert getattr(layer.from_config(config), option) is True
         del config[option]
@@ -193,15 +193,12 @@ def test_trained_models_keep_their_choice_of_lip_pairs():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_hand_features_ignore_place_size_and_leading_hand(seed):
+def test_hand_features_ignore_place_size_aspect_ratio_and_leading_hand(seed):
     clip = random_clip(seed, 500)
     clip[::2, LEFT] = np.nan
     mirrored = clip.copy()
     mirrored[:, MODEL_POINTS] = clip[:, [MIRROR[point] for point in MODEL_POINTS]] * (-1, 1, 1) + (1, 0, 0)
     expected = HandFeatures()(clip)["features"]
     assert expected.shape[1] == 500
-    hand = clip[:, RIGHT] - clip[:, RIGHT].mean(1, keepdims=True)
-    hand /= np.sqrt((hand**2).sum(-1).mean(-1))[:, None, None]
-    assert_allclose(expected[0, :, :63], np.nan_to_num(hand).reshape(-1, 63), atol=1e-4)
-    for changed in (clip * 0.4 + 0.3, mirrored):
+    for changed in (clip * 0.4 + 0.3, clip * np.float32([0.4, 1, 0.4]), mirrored):
         assert_allclose(HandFeatures()(changed)["features"], expected, atol=1e-3)
