@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from slr_tf.errors import InputError as InputError
+    from slr_tf.core.errors import InputError as InputError
+    from slr_tf.datasets.extraction import extract_landmarks as extract_landmarks
     from slr_tf.export import convert as convert
-    from slr_tf.extraction import extract_landmarks as extract_landmarks
     from slr_tf.readers import read_clips as read_clips
     from slr_tf.readers import read_landmarks as read_landmarks
     from slr_tf.recipes import Recipe as Recipe
@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Division": "records",
-    "InputError": "errors",
+    "InputError": "core.errors",
     "Recipe": "recipes",
     "Recognizer": "runtime",
     "Records": "records",
     "Run": "training",
     "Stream": "runtime",
     "convert": "export",
-    "extract_landmarks": "extraction",
+    "extract_landmarks": "datasets.extraction",
     "get_recipe": "recipes",
     "load_model": "training",
     "read_clips": "readers",

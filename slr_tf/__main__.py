@@ -18,7 +18,7 @@ from slr_tf import (
     train,
     tune,
 )
-from slr_tf.command import Parser
+from slr_tf.core.command import Parser
 
 COMMANDS = {
     "extract": extract,

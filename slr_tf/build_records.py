@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import slr_tf
-from slr_tf.command import Parser, add_layout_argument, execute
+from slr_tf.core.command import Parser, add_layout_argument, execute
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import slr_tf
-from slr_tf.command import Parser, execute
-from slr_tf.errors import InputError
+from slr_tf.core.command import Parser, execute
+from slr_tf.core.errors import InputError
 
 logger = logging.getLogger("slr_tf")
 
@@ -38,7 +38,7 @@ def _demo(arguments: argparse.Namespace) -> None:
 
 
 def _run_job(task: str, folder: Path) -> None:
-    from slr_tf import synthetic
+    from slr_tf.datasets import synthetic
     from slr_tf.export import evaluate
     from slr_tf.recipes import default_recipe
 

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Sequence
 
-from slr_tf.command import Parser, execute
+from slr_tf.core.command import Parser, execute
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import slr_tf
-from slr_tf.command import Parser, execute
-from slr_tf.errors import blaming
+from slr_tf.core.command import Parser, execute
+from slr_tf.core.errors import blaming
 
 
 def main(argv: Sequence[str] | None = None) -> int:

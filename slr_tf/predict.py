@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 
 import slr_tf
-from slr_tf.command import Parser, add_beam_argument, add_layout_argument, execute
-from slr_tf.errors import blaming
+from slr_tf.core.command import Parser, add_beam_argument, add_layout_argument, execute
+from slr_tf.core.errors import blaming
 
 
 def main(argv: Sequence[str] | None = None) -> int:

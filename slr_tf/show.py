@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 
 import slr_tf
-from slr_tf.command import Parser, add_layout_argument, execute
-from slr_tf.errors import needing_extra
+from slr_tf.core.command import Parser, add_layout_argument, execute
+from slr_tf.core.errors import needing_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,8 +5,8 @@ import json
 import sys
 from collections.abc import Sequence
 
-from slr_tf.command import Parser, add_recipe_arguments, execute
-from slr_tf.errors import InputError
+from slr_tf.core.command import Parser, add_recipe_arguments, execute
+from slr_tf.core.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,8 +4,8 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from slr_tf.command import Parser, add_recipe_arguments, execute
-from slr_tf.errors import needing_extra
+from slr_tf.core.command import Parser, add_recipe_arguments, execute
+from slr_tf.core.errors import needing_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:

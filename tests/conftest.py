@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 import slr_tf
-from slr_tf import synthetic
+from slr_tf.datasets import synthetic
 from tests.support import tiny
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 import slr_tf
-from slr_tf.landmarks import PARTS
+from slr_tf.core.landmarks import PARTS
 
 ROOT = Path(__file__).parent.parent
 

@@ -2,7 +2,8 @@ from functools import partial
 
 import pytest
 
-from slr_tf import Recognizer, demo, synthetic
+from slr_tf import Recognizer, demo
+from slr_tf.datasets import synthetic
 
 SMALL = {"signs": {"signs": 3, "repeats": 1}, "phrases": {"alphabet": "ab", "signers": 5, "phrases": 4}}
 

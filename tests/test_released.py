@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import slr_tf
+from slr_tf.core.landmarks import MODEL_POINTS
 from slr_tf.export import evaluate
-from slr_tf.landmarks import MODEL_POINTS
 from tests.support import ROOT
 
 RELEASED = ROOT / "tests/released"

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slr_tf import InputError, Recognizer, extract_landmarks, extraction, read_landmarks, write_records
+from slr_tf import InputError, Recognizer, extract_landmarks, read_landmarks, write_records
 from slr_tf.__main__ import main
-from slr_tf.landmarks import HANDS, POSE
+from slr_tf.core.landmarks import HANDS, POSE
+from slr_tf.datasets import extraction
 
 
 def write_video(path, images, rotation=0, mirrored=False):

@@ -6,8 +6,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from slr_tf.command import Parser, execute
-from slr_tf.errors import InputError
+from slr_tf.core.command import Parser, execute
+from slr_tf.core.errors import InputError
 
 _MODULES = {
     "building": ("extract", "records", "records-memory", "scaling"),

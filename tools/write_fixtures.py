@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 import slr_tf
-from slr_tf.landmarks import MODEL_POINTS, Clip
-from slr_tf.synthetic.signer import Signer
+from slr_tf.core.landmarks import MODEL_POINTS, Clip
+from slr_tf.datasets.synthetic.signer import Signer
 
 _SMALL = {"num_layers": 2, "hidden_dim": 8, "intermediate_dim": 16}
 _TRAINING = {"epochs": 20, "batch_size": 4, "learning_rate": 0.01}

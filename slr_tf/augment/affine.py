@@ -8,7 +8,7 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
 from slr_tf.augment.parts import about_centre, frame_centre, multiply, split_parts
-from slr_tf.records import Batch, Clips
+from slr_tf.batches import Batch, Clips
 
 _IMAGE_CENTRE = (0.5, 0.5, 0.0)
 _XY = (1.0, 1.0, 0.0)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
-from slr_tf.records import Batch, Clips
+from slr_tf.batches import Batch, Clips
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]

@@ -8,9 +8,9 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
 from slr_tf.augment.parts import split_parts
-from slr_tf.landmarks import FINGER_CHAINS, LEFT_HAND
-from slr_tf.records import Batch, Clips
-from slr_tf.records.batch import fill_missing
+from slr_tf.batches import Batch, Clips
+from slr_tf.batches.batch import fill_missing
+from slr_tf.core.landmarks import FINGER_CHAINS, LEFT_HAND
 
 
 def _tree_matrices() -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,8 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Probability, Random
 from slr_tf.augment.parts import about_centre, split_parts
-from slr_tf.landmarks import POSE, POSE_PARTS
-from slr_tf.records import Batch, Clips
+from slr_tf.batches import Batch, Clips
+from slr_tf.core.landmarks import POSE, POSE_PARTS
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Random
 from slr_tf.augment.parts import frame_centre, split_parts
-from slr_tf.errors import InputError
-from slr_tf.landmarks import MIRROR, MODEL_POINTS, NOSE, UPPER_LIP
-from slr_tf.records import Batch, Clips
-from slr_tf.records.batch import fill_missing
+from slr_tf.batches import Batch, Clips
+from slr_tf.batches.batch import fill_missing
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import MIRROR, MODEL_POINTS, NOSE, UPPER_LIP
 
 
 @dataclass(frozen=True)

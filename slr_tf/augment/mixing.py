@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import Augmentation, Positive, Probability, Random
-from slr_tf.records import FeatureBatch
+from slr_tf.batches import FeatureBatch
 
 
 @dataclass(frozen=True)

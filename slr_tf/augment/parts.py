@@ -2,9 +2,9 @@
 
 import tensorflow as tf
 
-from slr_tf.landmarks import MODEL_PARTS, MODEL_POINTS, PARTS
-from slr_tf.records import Clips
-from slr_tf.records.batch import fill_missing
+from slr_tf.batches import Clips
+from slr_tf.batches.batch import fill_missing
+from slr_tf.core.landmarks import MODEL_PARTS, MODEL_POINTS, PARTS
 
 NUM_PARTS = len(PARTS)
 

@@ -5,8 +5,8 @@ from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import Augmentation, Random
-from slr_tf.records import Batch, Clips
-from slr_tf.records.example import NO_LABEL
+from slr_tf.batches import Batch, Clips
+from slr_tf.batches.batch import NO_LABEL
 
 
 @dataclass(frozen=True)

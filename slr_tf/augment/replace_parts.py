@@ -5,9 +5,9 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Random
 from slr_tf.augment.parts import NUM_PARTS, frame_centre, split_parts
-from slr_tf.errors import InputError
-from slr_tf.records import Batch, Clips
-from slr_tf.records.batch import fill_missing
+from slr_tf.batches import Batch, Clips
+from slr_tf.batches.batch import fill_missing
+from slr_tf.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
 from slr_tf.augment.parts import hand_size, is_present, multiply, split_parts
-from slr_tf.landmarks import ELBOWS, POSE, WRISTS
-from slr_tf.records import Batch, Clips
-from slr_tf.records.batch import fill_missing
-from slr_tf.records.timeline import Timeline
-from slr_tf.synthetic.body import hand
+from slr_tf.batches import Batch, Clips
+from slr_tf.batches.batch import fill_missing
+from slr_tf.batches.timeline import Timeline
+from slr_tf.core.landmarks import ELBOWS, POSE, WRISTS
+from slr_tf.datasets.synthetic.body import hand
 
 # The direction of x that leads to the middle of the body, for the left hand and for the right.
 _INWARD = (-1.0, 1.0)

@@ -10,9 +10,9 @@ from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import Augmentation, ClipAugmentation, Positive, Probability, Random
 from slr_tf.augment.parts import split_parts
-from slr_tf.records import Batch, Clips, FeatureBatch
-from slr_tf.records.batch import fill_missing
-from slr_tf.records.timeline import Timeline
+from slr_tf.batches import Batch, Clips, FeatureBatch
+from slr_tf.batches.batch import fill_missing
+from slr_tf.batches.timeline import Timeline
 
 
 @dataclass(frozen=True)

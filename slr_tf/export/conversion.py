@@ -7,20 +7,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike, check_replaceable, staged
 from slr_tf.export.module import EnsembleModule, to_tflite
 from slr_tf.export.quantise import Form, Precision, applied_forms, quantise
 from slr_tf.export.simplify import simplify
 from slr_tf.export.static_int8 import measure_ranges
 from slr_tf.export.submission import is_submission, must_avoid_int8, write_submission
 from slr_tf.export.verification import Verdict, Verifier
-from slr_tf.files import PathLike, check_replaceable, staged
 from slr_tf.models import LandmarkModel
 from slr_tf.readers.checks import MAX_FRAMES
+from slr_tf.runs.ensemble import Member, choose_weighting
+from slr_tf.runs.run import Run
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.metadata import Metadata, is_export
-from slr_tf.training.ensemble import Member, choose_weighting
-from slr_tf.training.run import Run
 
 ALLOWED_LOSS = 0.005
 # What float16 loses too comes from clips whose top two answers are all but equal. So much of that is not counted.

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from slr_tf.errors import InputError
-from slr_tf.files import PathLike, check_replaceable, write_text
+from slr_tf.core.errors import InputError
+from slr_tf.core.files import PathLike, check_replaceable, write_text
 from slr_tf.readers.text import escape_formula
 from slr_tf.records import Division, Records
+from slr_tf.runs.ensemble import Member, choose_weighting
+from slr_tf.runs.run import Run
 from slr_tf.runtime import Recognizer
 from slr_tf.tasks.clip_set import ClipSet
-from slr_tf.training.ensemble import Member, choose_weighting
-from slr_tf.training.run import Run
 
 _COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction", "confidence"]
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import MODEL_POINTS
 from slr_tf.export.graph import Graph
-from slr_tf.landmarks import MODEL_POINTS
 from slr_tf.models import LandmarkModel
 from slr_tf.models.ensemble import ensemble_logits
-from slr_tf.records import Clips
 from slr_tf.training.objectives import objective_for
 
 

@@ -8,7 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from slr_tf.export.graph import Graph, Op, Operator, quantization, round_weights
-from slr_tf.models.rounding import SIGMOID_FLOOR
+from slr_tf.layers.rounding import SIGMOID_FLOOR
 
 Ranges = Mapping[int, tuple[float, float]]
 

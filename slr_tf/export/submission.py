@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
 from slr_tf.export.graph import Graph, Op, dotted
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.metadata import HEAD_BYTES, ZIP_DAMAGE, has_metadata, is_marked

@@ -10,14 +10,14 @@ from itertools import chain, islice
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
+from slr_tf.datasets.synthetic import sample_clips
 from slr_tf.export.quantise import Form
-from slr_tf.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
+from slr_tf.runs.ensemble import Member
 from slr_tf.runtime.recognizer import pad_inputs
-from slr_tf.synthetic import sample_clips
 from slr_tf.tasks import Phrases
 from slr_tf.tasks.task import Calibration, Logits
-from slr_tf.training.ensemble import Member
 
 logger = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.batches.timeline import Timeline
+from slr_tf.core.landmarks import HANDS, LEFT_HAND, WRISTS
 from slr_tf.features.geometry import TINY, Masked, clip_mean, mask_missing, split, step
-from slr_tf.landmarks import HANDS, LEFT_HAND, WRISTS
-from slr_tf.records import Clips
-from slr_tf.records.timeline import Timeline
 
 # In hand sizes. In WLASL, one hand in ten thousand is tracked farther than this from the nearer wrist of the pose.
 _REACH = 4.0

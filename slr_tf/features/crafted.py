@@ -7,11 +7,21 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import (
+    FINGER_CHAINS,
+    HANDS,
+    INNER_LIPS,
+    LEFT_HAND,
+    LIPS,
+    NOSE,
+    OUTER_LIPS,
+    UPPER_LIP,
+    positions,
+)
 from slr_tf.features.choosing_hands import left_leads
 from slr_tf.features.geometry import TINY, Masked, change_since, differences, flatten, mask_missing, split, standardise
 from slr_tf.features.preprocessor import Preprocessor
-from slr_tf.landmarks import FINGER_CHAINS, HANDS, INNER_LIPS, LEFT_HAND, LIPS, NOSE, OUTER_LIPS, UPPER_LIP, positions
-from slr_tf.records import Clips
 
 # Positions within the hand, and within LIPS.
 HAND_PAIRS = list(combinations(range(len(LEFT_HAND)), 2))

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from slr_tf.records.batch import fill_missing
-from slr_tf.records.timeline import Timeline
+from slr_tf.batches.batch import fill_missing
+from slr_tf.batches.timeline import Timeline
 
 TINY = 1e-12
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 import keras
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import ELBOWS, LEFT_HAND, MIRROR, OUTER_LIPS, RIGHT_HAND, SHOULDERS
 from slr_tf.features.choosing_hands import left_leads, sort_hands
 from slr_tf.features.geometry import TINY, Masked, change_since, clip_mean, flatten, mask_missing, split, step
 from slr_tf.features.preprocessor import Preprocessor
-from slr_tf.landmarks import ELBOWS, LEFT_HAND, MIRROR, OUTER_LIPS, RIGHT_HAND, SHOULDERS
-from slr_tf.records import Clips
 
 _PARTS = (RIGHT_HAND, LEFT_HAND, OUTER_LIPS, SHOULDERS + ELBOWS)
 _POINTS = tuple(point for part in _PARTS for point in part)

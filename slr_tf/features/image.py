@@ -5,10 +5,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import IMAGE_POINTS
 from slr_tf.features.geometry import mask_missing, standardise
 from slr_tf.features.preprocessor import Preprocessor
-from slr_tf.landmarks import IMAGE_POINTS
-from slr_tf.records import Clips
 
 
 @keras.saving.register_keras_serializable("slr_tf")

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 import keras
 import tensorflow as tf
 
-from slr_tf.landmarks import MODEL_POINTS, Points
-from slr_tf.records import Clips
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import MODEL_POINTS, Points
 
 
 class Preprocessor(keras.layers.Layer):

@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import FINGER_CHAINS, MIRROR, RIGHT_ARM, RIGHT_HAND
 from slr_tf.features import tracks
 from slr_tf.features.body_frame import HAND_RADIUS, in_body_frame
 from slr_tf.features.choosing_hands import sort_hands
@@ -15,8 +17,6 @@ from slr_tf.features.preprocessor import Preprocessor
 from slr_tf.features.resampling import frame_numbers, resample
 from slr_tf.features.sign_span import sign_span
 from slr_tf.features.tracks import NOSE_TIP, SIDE_POSE, WRIST, Track, X, Y
-from slr_tf.landmarks import FINGER_CHAINS, MIRROR, RIGHT_ARM, RIGHT_HAND
-from slr_tf.records import Clips
 
 _RIGHT = (*RIGHT_HAND, *SIDE_POSE)
 _HAND = len(RIGHT_HAND)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.core.landmarks import NOSE, RIGHT_ARM, RIGHT_OF_HEAD
 from slr_tf.features.geometry import TINY
-from slr_tf.landmarks import NOSE, RIGHT_ARM, RIGHT_OF_HEAD
 
 # A side's points of the pose, and their positions.
 SIDE_POSE = (*RIGHT_ARM, *RIGHT_OF_HEAD, NOSE)

@@ -1,9 +1,9 @@
 """One file per architecture, and the layers that they share."""
 
+from slr_tf.layers.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.bert import Bert
 from slr_tf.models.conformer import Conformer
 from slr_tf.models.deberta import Deberta
-from slr_tf.models.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.efficientnet import EfficientNet
 from slr_tf.models.glosser import Glosser
 from slr_tf.models.landmark_model import LandmarkModel

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 
-from slr_tf.models.attention import SelfAttention
+from slr_tf.layers.attention import SelfAttention
+from slr_tf.layers.basic import DropoutRate
 from slr_tf.models.encoder import Encoder
-from slr_tf.models.layers import DropoutRate
 
 
 @keras.saving.register_keras_serializable("slr_tf")

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 
-from slr_tf.models.attention import SelfAttention
-from slr_tf.models.conv_module import ConvModule
-from slr_tf.models.layers import BatchNormalization, Block, Dense, DropoutRate, drop_path
+from slr_tf.layers.attention import SelfAttention
+from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, drop_path
+from slr_tf.layers.conv_module import ConvModule
 
 # Begin, end and padding, between the characters and the blank. No phrase contains them.
 _RESERVED_CLASSES = 3

@@ -7,9 +7,9 @@ import tensorflow as tf
 from keras import ops
 from pydantic import PositiveInt
 
-from slr_tf.models.attention import SelfAttention
+from slr_tf.layers.attention import SelfAttention
+from slr_tf.layers.basic import DropoutRate, LayerNormalization
 from slr_tf.models.encoder import Encoder
-from slr_tf.models.layers import DropoutRate, LayerNormalization
 
 
 @keras.saving.register_keras_serializable("slr_tf")

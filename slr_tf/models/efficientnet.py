@@ -8,9 +8,9 @@ import tensorflow as tf
 from keras import ops
 from pydantic import PositiveFloat, PositiveInt
 
-from slr_tf.models.depthwise import ManualDepthwiseConv2D
-from slr_tf.models.layers import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
-from slr_tf.models.rounding import stored
+from slr_tf.layers.basic import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
+from slr_tf.layers.depthwise import ManualDepthwiseConv2D
+from slr_tf.layers.rounding import stored
 
 DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
 

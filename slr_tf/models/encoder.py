@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from slr_tf.models.attention import SelfAttention
-from slr_tf.models.depthwise import TimeConv
-from slr_tf.models.layers import Block, Dense, LayerNormalization
+from slr_tf.layers.attention import SelfAttention
+from slr_tf.layers.basic import Block, Dense, LayerNormalization
+from slr_tf.layers.depthwise import TimeConv
 from slr_tf.models.padding import Padding
 
 

@@ -7,10 +7,10 @@ import tensorflow as tf
 from keras import ops
 from pydantic import NonNegativeFloat, PositiveInt
 
-from slr_tf.models.conv_attention import ConvAttentionBlock, rotary_positions
-from slr_tf.models.depthwise import TimeConv
-from slr_tf.models.layers import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
-from slr_tf.models.padding import NO_PADDING
+from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
+from slr_tf.layers.conv_attention import ConvAttentionBlock, rotary_positions
+from slr_tf.layers.depthwise import TimeConv
+from slr_tf.layers.padding import NO_PADDING
 
 
 @keras.saving.register_keras_serializable("slr_tf")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from slr_tf.errors import InputError, blaming, describe
+from slr_tf.core.errors import InputError, blaming, describe
 from slr_tf.models.efficientnet import ConvNorm, EfficientNet
 
 REPOSITORY = "timm/efficientnet_b0.ra_in1k"

@@ -9,10 +9,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from slr_tf.batches import Clips
+from slr_tf.core.landmarks import Clip
 from slr_tf.features import Preprocessor
-from slr_tf.landmarks import Clip
-from slr_tf.models.rounding import Rounding, rounding_by
-from slr_tf.records import Clips
+from slr_tf.layers.rounding import Rounding, rounding_by
 from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.task import Logits
 

@@ -1,37 +1,10 @@
-"""Skipping the padding of a batch of sequences."""
+"""How a fingerspelling network keeps its padding from spelling anything."""
 
 import tensorflow as tf
 from keras import ops
 
+from slr_tf.layers.padding import Padding
 from slr_tf.tasks.phrases import PADDING_LOGIT
-
-
-class Padding:
-    """Moves between sequences [batch, time, width] and their real frames alone, [1, frames, width].
-
-    Layers that treat each frame by itself run on the packed form, where half or more of the work is gone and
-    BatchNorm sees no padding. Without a mask, and under XLA, which wants fixed shapes, the two forms are the same.
-    """
-
-    def __init__(self, valid: tf.Tensor | None = None) -> None:
-        self.valid = valid
-        packs = valid is not None and not tf.__internal__.get_enclosing_xla_context()
-        self._cells = tf.where(valid) if packs else None
-
-    def pack(self, sequences: tf.Tensor) -> tf.Tensor:
-        return sequences if self._cells is None else tf.gather_nd(sequences, self._cells)[None]
-
-    def unpack(self, frames: tf.Tensor) -> tf.Tensor:
-        """The padding comes back as zeros."""
-        if self.valid is None:
-            return frames
-        if self._cells is None:
-            return frames * ops.cast(self.valid, frames.dtype)[..., None]
-        shape = [*ops.shape(self.valid), frames.shape[-1]]
-        return tf.scatter_nd(self._cells, tf.squeeze(frames, 0), tf.cast(shape, tf.int64))
-
-
-NO_PADDING = Padding()
 
 
 def blank_padding(logits: tf.Tensor, padding: Padding) -> tf.Tensor:

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 
-from slr_tf.models.conv_attention import ConvAttentionBlock, rotary_positions
-from slr_tf.models.depthwise import TimeConv
-from slr_tf.models.layers import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
+from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
+from slr_tf.layers.conv_attention import ConvAttentionBlock, rotary_positions
+from slr_tf.layers.depthwise import TimeConv
 from slr_tf.models.padding import Padding, blank_padding
 
 

@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from slr_tf.augment import Random
-from slr_tf.errors import blaming
+from slr_tf.batches import Batch, Clips, FeatureBatch
+from slr_tf.core.errors import blaming
+from slr_tf.core.files import PathLike, check_replaceable, staged
+from slr_tf.core.landmarks import IMAGE_PARTS, MODEL_POINTS, Clip, expand
 from slr_tf.features import ImageFeatures
-from slr_tf.files import PathLike, check_replaceable, staged
-from slr_tf.landmarks import IMAGE_PARTS, MODEL_POINTS, Clip, expand
 from slr_tf.pictures import skeleton
 from slr_tf.recipes import RECIPES, Recipe
-from slr_tf.records import Batch, Clips, FeatureBatch
 
 _MARK = "Drawn by slr_tf"
 _FPS, _MAX_ANIMATED_FRAMES = 25, 500

@@ -14,9 +14,9 @@ from matplotlib.ticker import MaxNLocator
 from rapidfuzz.distance import Levenshtein
 from scipy.stats import binomtest, bootstrap
 
-from slr_tf.errors import blaming
+from slr_tf.core.errors import blaming
+from slr_tf.core.files import PathLike, check_replaceable, write_text
 from slr_tf.export import Evaluation
-from slr_tf.files import PathLike, check_replaceable, write_text
 from slr_tf.pictures import skeleton
 from slr_tf.records import Records
 from slr_tf.tasks import Signs

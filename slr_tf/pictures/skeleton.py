@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from slr_tf.landmarks import FINGER_CHAINS, LEFT_HAND, OUTER_LIPS, RIGHT_HAND, UPPER_BODY_CHAINS, Clip
+from slr_tf.core.landmarks import FINGER_CHAINS, LEFT_HAND, OUTER_LIPS, RIGHT_HAND, UPPER_BODY_CHAINS, Clip
 
 _CHAINS = {
     "#666666": UPPER_BODY_CHAINS,

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError, blaming, describe
-from slr_tf.landmarks import PARTS, Clip
+from slr_tf.core.errors import InputError, blaming, describe
+from slr_tf.core.landmarks import PARTS, Clip
 from slr_tf.readers.arrays import check_array, from_array, from_parts, is_one_frame
 from slr_tf.readers.checks import DAMAGE, check_frame_count, warn_unread
 from slr_tf.readers.layouts import could_hold_landmarks

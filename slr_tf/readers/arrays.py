@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip
 from slr_tf.readers.checks import check_frame_count
 from slr_tf.readers.layouts import MAX_VALUES_PER_FRAME, split_parts
 from slr_tf.readers.layouts import parse_layout as parse_layout

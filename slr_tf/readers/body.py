@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from slr_tf.landmarks import POSE, POSE_NAMES, Clip
+from slr_tf.core.landmarks import POSE, POSE_NAMES, Clip
 
 Point = Sequence[float]
 

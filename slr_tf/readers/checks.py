@@ -11,8 +11,8 @@ from tokenize import TokenError
 
 import numpy as np
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import ALL_POINTS, LEFT_HAND, RIGHT_HAND, Clip, Points
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import ALL_POINTS, LEFT_HAND, RIGHT_HAND, Clip, Points
 from slr_tf.readers.metres import check_not_metres
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from slr_tf.landmarks import LEFT_HAND, OUTER_LIPS
+from slr_tf.core.landmarks import LEFT_HAND, OUTER_LIPS
 from slr_tf.readers.body import EARS, HEAD, SHOULDERS, WRISTS
 
 HANDS = ("left_hand", "right_hand")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.landmarks import NUM_POINTS, PARTS, Clip
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.landmarks import NUM_POINTS, PARTS, Clip
 from slr_tf.readers.arrays import from_array, from_parts
 from slr_tf.readers.checks import check_frame_count, check_values, tidy
 from slr_tf.readers.layouts import split_parts

@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike
-from slr_tf.landmarks import ALL_POINTS, Clip, Points
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike
+from slr_tf.core.landmarks import ALL_POINTS, Clip, Points
 from slr_tf.readers.array_files import read_frame_folder, read_npy, read_npz
 from slr_tf.readers.checks import tidy
 from slr_tf.readers.in_memory import as_clip

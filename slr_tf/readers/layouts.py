@@ -6,8 +6,8 @@ from itertools import permutations, product
 
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS
 from slr_tf.readers.geometry import HANDS, Arrangement, Block, Geometry
 
 _IRISES = FACE_WITH_IRISES - len(PARTS["face"])

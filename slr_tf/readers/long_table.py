@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
 from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
 from slr_tf.readers.table_checks import SEQUENCE, check_row_count, judging
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers

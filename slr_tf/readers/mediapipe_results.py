@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import NUM_POINTS, PARTS, Clip
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import NUM_POINTS, PARTS, Clip
 from slr_tf.readers.arrays import from_parts
 from slr_tf.readers.body import Body
 from slr_tf.readers.checks import check_frame_count, check_values

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import LEFT_HAND, NUM_POINTS, RIGHT_HAND, SHOULDERS, Clip, Points, expand
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import LEFT_HAND, NUM_POINTS, RIGHT_HAND, SHOULDERS, Clip, Points, expand
 
 ADVICE = "use MediaPipe's landmarks that are fractions of the image, not its world landmarks"
 # In metres about the hips, the shoulders are at a y of about -0.45. The tracker follows nothing so far off the picture.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from slr_tf.errors import InputError, blaming, needing_extra
-from slr_tf.landmarks import FACE_WITH_IRISES, HAND_NAMES, NUM_POINTS, PARTS, POSE_NAMES, Clip
+from slr_tf.core.errors import InputError, blaming, needing_extra
+from slr_tf.core.landmarks import FACE_WITH_IRISES, HAND_NAMES, NUM_POINTS, PARTS, POSE_NAMES, Clip
 from slr_tf.readers.checks import DAMAGE, MAX_COORDINATE, check_file_size, check_frame_count
 
 _NAMES = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import ALL_POINTS, column_names
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import ALL_POINTS, column_names
 from slr_tf.readers.checks import warn_unread
 from slr_tf.readers.tables import Table
 from slr_tf.readers.text import column_name

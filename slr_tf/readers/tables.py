@@ -13,7 +13,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
 from slr_tf.readers.text import as_id, column_name, read_delimited
 
 _NUMBERS = {

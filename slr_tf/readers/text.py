@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
 from slr_tf.readers.checks import check_file_size
 
 TEXT_SUFFIXES = (".csv", ".tsv")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import Clip, Points, column_names
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import Clip, Points, column_names
 from slr_tf.readers.checks import check_frame_count, tidy
 from slr_tf.readers.table_checks import COORDINATES, SEQUENCE, check_row_count, judging
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers

@@ -7,7 +7,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.records import Records
 from slr_tf.training.checkpoint import Checkpoint

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from slr_tf.errors import InputError, blaming, check_format_version
-from slr_tf.files import PathLike
+from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.files import PathLike
 from slr_tf.recipes import own, published
 from slr_tf.recipes.recipe import Recipe
+from slr_tf.runs.run import CUSTOM, Run
 from slr_tf.tasks import Task
-from slr_tf.training.run import CUSTOM, Run
 
 logger = logging.getLogger(__name__)
 

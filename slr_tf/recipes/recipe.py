@@ -11,7 +11,7 @@ import pandas as pd
 import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.core.errors import InputError, blaming
 from slr_tf.features import Preprocessor
 from slr_tf.models import EfficientNet, LandmarkModel
 from slr_tf.models.imagenet import download_weights, load_imagenet
@@ -19,6 +19,7 @@ from slr_tf.models.landmark_model import dtype_policy
 from slr_tf.recipes.parts import own_parts
 from slr_tf.recipes.settings import Settings
 from slr_tf.records import Division, Records
+from slr_tf.runs.run import CUSTOM, Run
 from slr_tf.tasks import Signs
 from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
 from slr_tf.training.compression import ACTIVATION_LIMIT, compress
@@ -27,7 +28,6 @@ from slr_tf.training.distillation import Teacher, copy_weights
 from slr_tf.training.objectives import objective_for
 from slr_tf.training.optimizers import OPTIMIZERS, SharedLossScale
 from slr_tf.training.pipeline import Pipeline, batching
-from slr_tf.training.run import CUSTOM, Run
 from slr_tf.training.schedules import SCHEDULES
 
 

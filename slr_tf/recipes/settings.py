@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_snake
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import Probability
-from slr_tf.errors import InputError, blaming, describe
+from slr_tf.core.errors import InputError, blaming, describe
 from slr_tf.features import Preprocessor
 from slr_tf.tasks.task import TaskName
 from slr_tf.training.devices import PrecisionName

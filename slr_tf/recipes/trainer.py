@@ -8,18 +8,18 @@ from pathlib import Path
 import pandas as pd
 import tensorflow as tf
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike, exclusive, remove_leftovers
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike, exclusive, remove_leftovers
 from slr_tf.models import LandmarkModel
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.records import Records
+from slr_tf.runs.evidence import Evidence
+from slr_tf.runs.run import CHECKPOINT, CLIPS, HISTORY, INFO, MODEL, Run, RunInfo, write_history
 from slr_tf.training.checkpoint import Checkpoint
 from slr_tf.training.devices import is_chief, make_strategy
-from slr_tf.training.evidence import Evidence
 from slr_tf.training.monitor import Monitor
 from slr_tf.training.progress import TensorBoardLog
-from slr_tf.training.run import CHECKPOINT, CLIPS, HISTORY, INFO, MODEL, Run, RunInfo, write_history
 
 logger = logging.getLogger(__name__)
 

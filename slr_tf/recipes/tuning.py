@@ -13,8 +13,8 @@ import sqlalchemy
 import tensorflow as tf
 from optuna.trial import TrialState
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike, exclusive, write_text
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike, exclusive, write_text
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.presets import RecipeFile, get_recipe
 from slr_tf.recipes.recipe import Recipe

@@ -2,10 +2,8 @@
 
 import tensorflow as tf
 
-from slr_tf.landmarks import Clip
-from slr_tf.records.batch import Clips
-
-NO_LABEL = -1
+from slr_tf.batches.batch import NO_LABEL, Clips
+from slr_tf.core.landmarks import Clip
 
 
 def serialize(number: int, clip: Clip, label: list[int]) -> bytes:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slr_tf.errors import listed
-from slr_tf.landmarks import HANDS, LEFT_HAND, NOSE, RIGHT_HAND, UPPER_LIP, Clip
+from slr_tf.core.errors import listed
+from slr_tf.core.landmarks import HANDS, LEFT_HAND, NOSE, RIGHT_HAND, UPPER_LIP, Clip
 from slr_tf.records.records import Records
 from slr_tf.tasks import Signs
 

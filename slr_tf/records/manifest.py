@@ -5,7 +5,7 @@ import json
 import tensorflow as tf
 from pydantic import BaseModel
 
-from slr_tf.errors import InputError, blaming, check_format_version
+from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.tasks.task import TaskName
 
 FORMAT_VERSION = 1

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike
-from slr_tf.landmarks import Clip, expand
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike
+from slr_tf.core.landmarks import Clip, expand
+from slr_tf.datasets.splits import Division, describe_signers
+from slr_tf.datasets.validation import GIVEN
 from slr_tf.records.example import parse_clips, parse_integer
 from slr_tf.records.holds import Hold
 from slr_tf.records.manifest import CLIP_TABLE_NAME, Manifest
-from slr_tf.records.splits import Division, describe_signers
-from slr_tf.records.validation import GIVEN
 from slr_tf.tasks import TASKS, Task
 
 

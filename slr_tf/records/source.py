@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 import tensorflow as tf
 
-from slr_tf.landmarks import Points
-from slr_tf.records.batch import Batch, Clips
+from slr_tf.batches.batch import Batch, Clips
+from slr_tf.core.landmarks import Points
 from slr_tf.records.example import parse_clips, parse_integer, parse_labels
 from slr_tf.records.records import Records, shuffled
 

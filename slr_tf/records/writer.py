@@ -18,20 +18,20 @@ import pandas as pd
 import tensorflow as tf
 from tqdm import tqdm
 
-from slr_tf.errors import InputError, SetupError, blaming, listed
-from slr_tf.files import PathLike, exclusive, remove_leftovers, staged, write_text
-from slr_tf.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
+from slr_tf.core.errors import InputError, SetupError, blaming, listed
+from slr_tf.core.files import PathLike, exclusive, remove_leftovers, staged, write_text
+from slr_tf.core.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
+from slr_tf.datasets.index import Index, read_index
+from slr_tf.datasets.plan import Plan, plan_records, trained_signs
+from slr_tf.datasets.ranges import cut, shares_test_frames
+from slr_tf.datasets.split_names import SPLITS
+from slr_tf.datasets.validation import GIVEN
 from slr_tf.readers import read_clips
 from slr_tf.readers.arrays import parse_layout
-from slr_tf.readers.index import Index, read_index
-from slr_tf.readers.ranges import cut, shares_test_frames
-from slr_tf.readers.split_names import SPLITS
 from slr_tf.records.example import serialize
 from slr_tf.records.holds import remove_unread_shards
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
-from slr_tf.records.plan import Plan, plan_records, trained_signs
 from slr_tf.records.records import Records
-from slr_tf.records.validation import GIVEN
 from slr_tf.tasks import Signs
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND, Clip
+from slr_tf.core.landmarks import LEFT_HAND, RIGHT_HAND, Clip
 from slr_tf.readers.body import Body
 
 _HANDS = np.array([LEFT_HAND, RIGHT_HAND])

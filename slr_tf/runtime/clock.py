@@ -2,7 +2,7 @@
 
 import math
 
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
 
 # In seconds between frames. Slow-motion video has 240 frames a second.
 _SHORTEST_STEP, _LONGEST_STEP = 1 / 300, 1.0

@@ -8,9 +8,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from slr_tf.errors import InputError, blaming
-from slr_tf.files import PathLike
-from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND, Clip
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.files import PathLike
+from slr_tf.core.landmarks import LEFT_HAND, RIGHT_HAND, Clip
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.tasks import Phrases
 from slr_tf.tasks.metadata import Metadata

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from slr_tf.errors import InputError
-from slr_tf.landmarks import Clip
+from slr_tf.core.errors import InputError
+from slr_tf.core.landmarks import Clip
 from slr_tf.readers.checks import MAX_FRAMES
 from slr_tf.readers.in_memory import as_frame
 from slr_tf.runtime.activity import Activity

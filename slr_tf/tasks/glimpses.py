@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from slr_tf.landmarks import HANDS, Clip
+from slr_tf.core.landmarks import HANDS, Clip
 
 # A clip with a hand in at most so many frames is a glimpse.
 GLIMPSE_FRAMES = 3

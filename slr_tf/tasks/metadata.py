@@ -12,8 +12,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from slr_tf.errors import InputError, blaming, check_format_version
-from slr_tf.files import PathLike
+from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.files import PathLike
 from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.task import UNCALIBRATED, Calibration

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slr_tf.landmarks import MODEL_POINTS, Clip, column_names
+from slr_tf.core.landmarks import MODEL_POINTS, Clip, column_names
 from slr_tf.tasks.beam_search import beam_search
 from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from slr_tf.landmarks import NUM_POINTS, Clip
+from slr_tf.core.landmarks import NUM_POINTS, Clip
 from slr_tf.tasks.glimpses import GLIMPSE_FRAMES, fit_glimpse_threshold
 from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from slr_tf.landmarks import Clip
+from slr_tf.core.landmarks import Clip
 
 TaskName = Literal["signs", "phrases"]
 Logits = NDArray[np.float32]

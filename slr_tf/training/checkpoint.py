@@ -9,10 +9,10 @@ from typing import Any
 import keras
 import numpy as np
 
-from slr_tf.errors import InputError, blaming, check_format_version
-from slr_tf.files import staged
+from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.files import staged
+from slr_tf.runs.run import FORMAT_VERSION
 from slr_tf.training.monitor import Monitor
-from slr_tf.training.run import FORMAT_VERSION
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.runs.run import Run
 from slr_tf.tasks import Task
-from slr_tf.training.run import Run
 
 _POOR_SPAN, _SIMILAR_SPAN = 0.6, 1.4
 

@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from slr_tf.errors import needing_extra
+from slr_tf.core.errors import needing_extra
 from slr_tf.models import LandmarkModel
 
 # With the sigmoid's floor, this makes a step of int8 0.07.

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from slr_tf.records.example import NO_LABEL
+from slr_tf.batches.batch import NO_LABEL
 from slr_tf.tasks.phrases import PADDING_LOGIT
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import tensorflow as tf
 
-from slr_tf.errors import InputError, blaming
+from slr_tf.core.errors import InputError, blaming
 
 StrategyName = Literal["auto", "single", "mirrored", "multi_worker"]
 PrecisionName = Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"]

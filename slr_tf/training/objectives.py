@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import keras
 import tensorflow as tf
 
+from slr_tf.batches import Clips
 from slr_tf.features.choosing_hands import sort_hands
-from slr_tf.records import Clips
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.phrases import PADDING_LOGIT
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path

@@ -9,9 +9,10 @@ import pandas as pd
 import tensorflow as tf
 
 from slr_tf.augment import Random
+from slr_tf.batches import Batch, Clips, FeatureBatch
+from slr_tf.batches.batch import NO_LABEL
 from slr_tf.features import Preprocessor
-from slr_tf.records import Batch, Clips, FeatureBatch, Records
-from slr_tf.records.example import NO_LABEL
+from slr_tf.records import Records
 from slr_tf.records.source import Source, decode
 from slr_tf.training.objectives import objective_for
 

@@ -10,7 +10,7 @@ import keras
 import tensorflow as tf
 from tqdm import tqdm
 
-from slr_tf.errors import needing_extra
+from slr_tf.core.errors import needing_extra
 from slr_tf.training.monitor import Monitor
 
 

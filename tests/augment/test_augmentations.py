@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from slr_tf import augment
 from slr_tf.augment import Random
-from slr_tf.landmarks import FINGER_CHAINS, MODEL_POINTS, POINT_NAMES
+from slr_tf.core.landmarks import FINGER_CHAINS, MODEL_POINTS, POINT_NAMES
+from slr_tf.datasets.synthetic.signer import Signer
 from slr_tf.records import Batch, Clips, FeatureBatch
-from slr_tf.synthetic.signer import Signer
 from tests.support import random_clip
 
 HANDS = (slice(40, 61), slice(94, 115))

@@ -12,15 +12,15 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.testing import assert_allclose
 
 from slr_tf import InputError, Recognizer, Run, convert
+from slr_tf.datasets.kaggle_layout import wide_table
 from slr_tf.export import EnsembleModule, conversion, evaluate
 from slr_tf.export.module import to_tflite
 from slr_tf.export.quantise import quantise
 from slr_tf.export.verification import Verdict, Verifier
-from slr_tf.kaggle_layout import wide_table
 from slr_tf.models import LandmarkModel
+from slr_tf.runs.ensemble import Member, choose_weighting
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.metadata import Metadata
-from slr_tf.training.ensemble import Member, choose_weighting
 from slr_tf.training.objectives import objective_for
 from tests.support import awkward_clips, operators, tiny
 

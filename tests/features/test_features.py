@@ -8,11 +8,11 @@ from benchmarks.untidy import CAMERAS
 from numpy.testing import assert_allclose, assert_array_equal
 
 from slr_tf import InputError, read_landmarks
+from slr_tf.core.landmarks import MIRROR, MODEL_POINTS
+from slr_tf.datasets.synthetic.signer import Signer
 from slr_tf.features import CraftedFeatures, HandFeatures, ImageFeatures, MotionFeatures, SideFeatures
 from slr_tf.features.crafted import LIP_PAIRS, LIP_TRIPLES
-from slr_tf.landmarks import MIRROR, MODEL_POINTS
 from slr_tf.records import Clips
-from slr_tf.synthetic.signer import Signer
 from tests.features import references
 from tests.support import awkward_clips, random_clip
 

@@ -4,10 +4,10 @@ import tensorflow as tf
 from benchmarks.untidy import CAMERAS
 from numpy.testing import assert_allclose
 
+from slr_tf.datasets.synthetic.signer import Signer
 from slr_tf.features import SideFeatures
 from slr_tf.features.resampling import frame_numbers
 from slr_tf.features.sign_span import sign_span
-from slr_tf.synthetic.signer import Signer
 
 LEFT, POSE, RIGHT = np.r_[468:489], np.r_[489:522], np.r_[522:543]
 SHAPE = np.r_[:21, 96:117]

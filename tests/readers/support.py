@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from slr_tf.synthetic.signer import Signer
+from slr_tf.datasets.synthetic.signer import Signer
 
 FACE, LEFT, POSE, RIGHT = np.r_[:468], np.r_[468:489], np.r_[489:522], np.r_[522:543]
 PARTS = {"face": FACE, "left_hand": LEFT, "pose": POSE, "right_hand": RIGHT}

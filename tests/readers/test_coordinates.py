@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from slr_tf import InputError, read_clips, read_landmarks
-from slr_tf.landmarks import MODEL_POINTS
+from slr_tf.core.landmarks import MODEL_POINTS
 from tests.readers.support import LEFT, POSE, RIGHT, hands_result, only, pose_result, signed, wrist_relative
 from tests.readers.test_formats import WRITERS
 

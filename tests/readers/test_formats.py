@@ -13,8 +13,8 @@ from pose_format.numpy import NumPyPoseBody
 from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderDimensions
 
 from slr_tf import InputError, read_clips, read_landmarks
-from slr_tf.kaggle_layout import long_table, wide_table
-from slr_tf.landmarks import HAND_NAMES, MODEL_POINTS, POSE_NAMES
+from slr_tf.core.landmarks import HAND_NAMES, MODEL_POINTS, POSE_NAMES
+from slr_tf.datasets.kaggle_layout import long_table, wide_table
 from tests.readers.support import FACE, LEFT, PARTS, POSE, RIGHT, points_of
 from tests.support import fuzz, random_clip
 

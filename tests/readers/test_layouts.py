@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, read_clips, read_landmarks
-from slr_tf.kaggle_layout import long_table, wide_table
+from slr_tf.datasets.kaggle_layout import long_table, wide_table
 from tests.readers.support import FACE, LEFT, PARTS, POSE, RIGHT, only, signed
 from tests.support import random_clip
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from slr_tf import read_landmarks
-from slr_tf.synthetic import sample_clips
+from slr_tf.datasets.synthetic import sample_clips
 
 
 @pytest.mark.parametrize(

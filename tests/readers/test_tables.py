@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, read_clips, read_landmarks
-from slr_tf.kaggle_layout import long_table, wide_table
-from slr_tf.landmarks import MODEL_POINTS
+from slr_tf.core.landmarks import MODEL_POINTS
+from slr_tf.datasets.kaggle_layout import long_table, wide_table
 from slr_tf.readers import wide_table as wide_reader
 from tests.support import random_clip
 

@@ -15,9 +15,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from slr_tf import InputError, Records, Run, convert, load_model, train_run, write_records
 from slr_tf.__main__ import main
+from slr_tf.core.files import LOCK_NAME
 from slr_tf.export import evaluate
 from slr_tf.features import MotionFeatures
-from slr_tf.files import LOCK_NAME
 from slr_tf.recipes import default_recipe
 from slr_tf.training.monitor import Monitor
 from tests.support import QUICK, TINY, set_arguments, tiny

@@ -5,7 +5,7 @@ import pytest
 
 from slr_tf import write_records
 from slr_tf.__main__ import main
-from slr_tf.landmarks import HANDS, POSE
+from slr_tf.core.landmarks import HANDS, POSE
 from tests.support import random_clip
 
 

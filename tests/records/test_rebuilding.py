@@ -8,7 +8,7 @@ import tensorflow as tf
 from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, Records, write_records
-from slr_tf.landmarks import MODEL_POINTS
+from slr_tf.core.landmarks import MODEL_POINTS
 from slr_tf.records import writer
 from tests.data_sets import clip_for, write_files
 

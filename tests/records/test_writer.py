@@ -9,8 +9,8 @@ import tensorflow as tf
 from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, Records, get_recipe, read_landmarks, write_records
-from slr_tf.kaggle_layout import wide_table
-from slr_tf.landmarks import MODEL_POINTS, expand
+from slr_tf.core.landmarks import MODEL_POINTS, expand
+from slr_tf.datasets.kaggle_layout import wide_table
 from slr_tf.records import writer
 from tests.support import random_clip
 

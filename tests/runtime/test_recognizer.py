@@ -3,9 +3,9 @@ import pytest
 from benchmarks.untidy import CAMERAS, replaced
 
 from slr_tf import InputError, Recognizer
+from slr_tf.core.landmarks import HANDS, POSE
+from slr_tf.datasets.synthetic.signer import Signer
 from slr_tf.export import evaluate
-from slr_tf.landmarks import HANDS, POSE
-from slr_tf.synthetic.signer import Signer
 from tests.support import random_clip
 
 

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.streaming import RESTS, measure_stream
 
 from slr_tf import InputError, Recognizer, Stream
-from slr_tf.landmarks import HANDS, WRISTS
+from slr_tf.core.landmarks import HANDS, WRISTS
 from slr_tf.runtime import stream as stream_module
 
 

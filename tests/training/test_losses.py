@@ -6,12 +6,12 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from scipy.special import log_softmax, softmax
 
+from slr_tf.runs.ensemble_weights import HeldOut, calibrate, fit_weights
+from slr_tf.runs.evidence import Evidence, Example
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.phrases import PADDING_LOGIT
 from slr_tf.training import CtcLoss, PhraseScore
 from slr_tf.training.class_weights import class_weights
-from slr_tf.training.ensemble_weights import HeldOut, calibrate, fit_weights
-from slr_tf.training.evidence import Evidence, Example
 from tests.support import tiny
 
 

@@ -10,10 +10,10 @@ import slr_tf
 from benchmarks.untidy import CAMERAS, glimpse
 from benchmarks.untidy_spelling import Habits
 from benchmarks.workbench import Workbench
-from slr_tf import synthetic
-from slr_tf.errors import InputError
+from slr_tf.core.errors import InputError
+from slr_tf.datasets import synthetic
+from slr_tf.runs.ensemble_weights import HeldOut, calibrate
 from slr_tf.tasks.signs import SignPrediction
-from slr_tf.training.ensemble_weights import HeldOut, calibrate
 
 _BINS = 10
 

@@ -14,10 +14,10 @@ import slr_tf
 from benchmarks.per_clip import write_with_pandas
 from benchmarks.timing import compare
 from benchmarks.workbench import PHRASE_FRAMES, Workbench
-from slr_tf import synthetic
-from slr_tf.kaggle_layout import wide_table
-from slr_tf.landmarks import NUM_POINTS
-from slr_tf.readers.index import read_index
+from slr_tf.core.landmarks import NUM_POINTS
+from slr_tf.datasets import synthetic
+from slr_tf.datasets.index import read_index
+from slr_tf.datasets.kaggle_layout import wide_table
 
 _MANY_CLIPS = 10_000
 

@@ -13,12 +13,12 @@ import slr_tf
 from benchmarks.other_runtimes import depthwise_forms, on_onnx_runtime
 from benchmarks.timing import compare
 from benchmarks.workbench import PHRASE_FRAMES, Workbench
-from slr_tf import synthetic
+from slr_tf.core.landmarks import Clip
+from slr_tf.datasets import synthetic
+from slr_tf.datasets.index import read_index
 from slr_tf.export import EnsembleModule, Export
 from slr_tf.export.module import to_tflite
-from slr_tf.landmarks import Clip
-from slr_tf.readers.index import read_index
-from slr_tf.training.ensemble import Member
+from slr_tf.runs.ensemble import Member
 
 Predict = Callable[[Clip], Any]
 

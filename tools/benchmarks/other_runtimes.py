@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from slr_tf.errors import needing_extra
+from slr_tf.core.errors import needing_extra
 from slr_tf.export import EnsembleModule
 from slr_tf.models import ManualDepthwiseConv2D
 

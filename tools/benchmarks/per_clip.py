@@ -10,7 +10,7 @@ import pandas as pd
 import tensorflow as tf
 
 from slr_tf import Recipe, Records, augment
-from slr_tf.landmarks import ALL_POINTS, FINGER_CHAINS, LEFT_HAND, MIRROR, PARTS, RIGHT_HAND, UPPER_LIP
+from slr_tf.core.landmarks import ALL_POINTS, FINGER_CHAINS, LEFT_HAND, MIRROR, PARTS, RIGHT_HAND, UPPER_LIP
 from slr_tf.records import FeatureBatch
 
 uniform = tf.random.uniform

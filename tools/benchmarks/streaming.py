@@ -8,8 +8,8 @@ import numpy as np
 import slr_tf
 from benchmarks.untidy import FPS
 from benchmarks.workbench import Workbench
-from slr_tf import synthetic
-from slr_tf.landmarks import HANDS, Clip
+from slr_tf.core.landmarks import HANDS, Clip
+from slr_tf.datasets import synthetic
 from slr_tf.runtime import Utterance
 
 _JITTER = 0.001

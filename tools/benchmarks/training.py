@@ -12,7 +12,7 @@ from benchmarks.per_clip import per_clip_dataset
 from benchmarks.stock_conformer import stock_conformer
 from benchmarks.timing import compare
 from benchmarks.workbench import Workbench
-from slr_tf import synthetic
+from slr_tf.datasets import synthetic
 
 
 def pipeline(bench: Workbench) -> None:

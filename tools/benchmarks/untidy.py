@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from slr_tf.landmarks import (
+from slr_tf.core.landmarks import (
     EARS,
     FACE,
     HANDS,

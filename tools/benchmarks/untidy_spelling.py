@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.untidy import FPS, SLOTS, frames_with, random_for, replaced
-from slr_tf.landmarks import LEFT_HAND, RIGHT_HAND, Clip
+from slr_tf.core.landmarks import LEFT_HAND, RIGHT_HAND, Clip
 
 # A rise spans at least so many hand sizes, and ends at this share of its height.
 _LEAST_RISE, _ARRIVED = 3.0, 0.9

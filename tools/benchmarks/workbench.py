@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import slr_tf
-from slr_tf.readers.index import read_index
+from slr_tf.datasets.index import read_index
 
 # The mean length of the competition's clips.
 PHRASE_FRAMES = 160

@@ -1,0 +1,1 @@
+"""Errors, whole-or-absent writes, the landmark layout, and what commands share."""

@@ -1,0 +1,107 @@
+"""What every command shares: one-line errors, and a standard error that holds only our own messages."""
+
+import argparse
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from typing import Any, NoReturn
+
+from slr_tf.core.errors import InputError
+
+_DEBUG = "SLR_TF_DEBUG"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, description: str | None) -> None:
+        super().__init__(prog=f"slr-tf {name}".strip(), description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see `{self.prog} --help`\n")
+
+
+def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: Sequence[str] | None) -> int:
+    """Parse the arguments, act, and return the exit status."""
+    arguments = parser.parse_args(argv)
+    # TensorFlow turns oneDNN on only for some processors. On one with AVX2 alone, it still trains much faster.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label may be in a script that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with _own_messages_only():
+            action(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except (InputError, OSError) as error:
+        if os.environ.get(_DEBUG):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def add_recipe_arguments(parser: Parser) -> None:
+    parser.add_argument(
+        "--recipe", metavar="NAME|FILE", help="a built-in recipe or a recipe file (default: the best for the task)"
+    )
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        type=_setting,
+        default=[],
+        metavar="NAME=VALUE",
+        help="change settings, as in epochs=30 flip.probability=0.5",
+    )
+    parser.add_argument(
+        "--fold", type=int, metavar="K", help="divide train and val into folds, and validate on this one"
+    )
+
+
+def add_beam_argument(parser: Parser) -> None:
+    parser.add_argument("--beam-width", type=int, default=1, metavar="N", help="for fingerspelling; 1 is greedy")
+
+
+def add_layout_argument(parser: Parser) -> None:
+    parser.add_argument("--layout", metavar="PARTS", help="the order within arrays, as in pose,left_hand,right_hand")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    # Anything else stays text, for the recipe to convert to the setting's type.
+    with suppress(ValueError):
+        if value.startswith("[") or value == "null":
+            return name, json.loads(value)
+    return name, value
+
+
+@contextmanager
+def _own_messages_only() -> Iterator[None]:
+    """Silence TensorFlow's and LiteRT's native logging, part of which no setting turns off."""
+    with ExitStack() as stack:
+        if not os.environ.get(_DEBUG) and sys.__stderr__ is not None and sys.stderr is sys.__stderr__:
+            ours = stack.enter_context(
+                open(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="backslashreplace")
+            )
+            stack.callback(os.dup2, ours.fileno(), 2)
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+            stack.enter_context(redirect_stderr(ours))
+            for name in ("tensorflow", "absl", "huggingface_hub"):
+                logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
+        logger, handler = logging.getLogger("slr_tf"), logging.StreamHandler()
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        stack.callback(logger.removeHandler, handler)
+        # absl gives the root logger a handler, which would repeat each message.
+        stack.callback(setattr, logger, "propagate", logger.propagate)
+        logger.propagate = False
+        yield

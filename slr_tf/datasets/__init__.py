@@ -1,0 +1,1 @@
+"""Indexes and folders to labelled clips, their splits, and the synthetic signer."""

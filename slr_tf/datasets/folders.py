@@ -1,0 +1,154 @@
+"""A data set with no index, whose folders say what each clip is."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.datasets.index_columns import known_columns
+from slr_tf.datasets.index_files import INDEX_SUFFIXES, UNREAD_SUFFIXES, NoIndexError, read_sheets, visible
+from slr_tf.datasets.split_names import split_mentioned, split_named
+from slr_tf.readers.array_files import frame_files
+from slr_tf.readers.landmark_files import SUFFIXES
+from slr_tf.readers.text import as_name
+
+_MAX_DEPTH = 4
+_INDEX_NAME = re.compile("index|labels|metadata|annotations", re.IGNORECASE)
+
+
+def list_folders(root: Path, mapped_signs: Collection[str]) -> tuple[pd.DataFrame, str]:
+    """A table with `path` and `sign`, and `participant_id` and `split` if folders give them; and what was used.
+
+    A folder named like a split is taken for a sign if it is among `mapped_signs`.
+    """
+    others: list[Path] = []
+    with blaming(root):
+        found = list(_clips(root, 0, others))
+        try:
+            _check_for_lists(root, others, found)
+            clips, kind = _separate_samples(root, [clip.relative_to(root) for clip in found], others)
+            table = _read_levels(clips, mapped_signs)
+        except InputError as error:
+            raise InputError(f"{error}{_describe(root, others)}") from None
+    levels = "/".join(table.columns).replace("participant_id", "signer")
+    return table.assign(
+        path=[clip.as_posix() for clip in clips]
+    ), f"the folders as {levels}/{kind}{_describe(root, others)}"
+
+
+def _clips(folder: Path, depth: int, others: list[Path]) -> Iterator[Path]:
+    if depth and (folder / "manifest.json").exists():  # records that were built inside their own data
+        return
+    frames = set(frame_files(folder) if depth else [])
+    if frames:
+        yield folder
+    for entry in visible(folder):
+        if entry.is_dir() and depth < _MAX_DEPTH:
+            yield from _clips(entry, depth + 1, others)
+        elif not depth or entry.suffix.lower() not in SUFFIXES:
+            others.append(entry)
+        elif entry not in frames:
+            yield entry
+
+
+def _describe(root: Path, others: list[Path]) -> str:
+    inner = Counter(path.suffix or path.name for path in others if path.parent != root)
+    names = [path.name for path in others if path.parent == root]
+    names = names if len(names) <= 8 else [*names[:8], f"{len(names) - 8:,} more"]
+    names += [f"{count:,} {suffix} files in its folders" for suffix, count in inner.most_common(3)]
+    kinds = [suffix for suffix, _ in inner.most_common(1) if suffix.lower() not in SUFFIXES]
+    return f". Files not used: {', '.join(names)}" * bool(names) + "".join(f" ({kind} is not read)" for kind in kinds)
+
+
+def _check_for_lists(root: Path, others: list[Path], clips: list[Path]) -> None:
+    """Refuse to go by the folders where a file says more than they do."""
+    for path in (path for path in others if path.parent == root):
+        suffix, gives_splits = path.suffix.lower(), bool(split_mentioned(path.stem)) or "split" in path.stem.lower()
+        if suffix in INDEX_SUFFIXES:
+            try:
+                read_sheets(path)
+            except NoIndexError as error:
+                if gives_splits or not known_columns(error.header).isdisjoint(("split", "path")):
+                    raise InputError(f"{error}. It seems to describe the clips, so correct it or move it") from None
+        elif suffix in (".txt", *UNREAD_SUFFIXES) and (gives_splits or path.stem.lower() == "index"):
+            raise InputError(f"{path.name} seems to list clips, but an index is one of {', '.join(INDEX_SUFFIXES)}")
+    # One table of each folder tells, and the others may be thousands of clips.
+    tables = {path.parent: path for path in clips if path.suffix.lower() in INDEX_SUFFIXES}
+    for path in tables.values():
+        if split_mentioned(path.stem) or _INDEX_NAME.search(path.stem):
+            with suppress(NoIndexError):
+                read_sheets(path)
+                raise InputError(f"{path.relative_to(root)} is an index; name it, or its folder, as the data")
+
+
+def _separate_samples(root: Path, clips: list[Path], others: list[Path]) -> tuple[list[Path], str]:
+    """One-frame files directly in a sign's folder are a clip each. In a folder below it, they are one clip's frames."""
+    if not (folders := {clip for clip in clips if (root / clip).is_dir()}):
+        return clips, "clip"
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    splits = sum(all(map(split_mentioned, names)) for names in levels)
+    signs = {folder for folder in folders if len(folder.parts) - splits <= 1}
+    takes = Counter(folder.name for folder in folders - signs)
+    if takes and not any(re.search(r"\d", name) for name in takes) and max(takes.values()) > 1:
+        raise InputError(
+            f"the one-frame files in {min(folders - signs)} could be samples of a sign or the frames of a clip; "
+            "put a number in the name of each clip's folder, or list the samples in an index"
+        )
+    beside_frames = {clip for clip in clips if any(each in folders and each not in signs for each in clip.parents)}
+    others += [root / clip for clip in beside_frames]
+    clips = [clip for clip in clips if clip not in beside_frames]
+    samples = {sign: [sign / path.name for path in frame_files(root / sign)] for sign in signs}
+    return [each for clip in clips for each in samples.get(clip, [clip])], "clip/frame" if takes else "one-frame clip"
+
+
+def _read_levels(clips: list[Path], mapped_signs: Collection[str]) -> pd.DataFrame:
+    if not clips:
+        raise InputError("it holds neither an index, such as train.csv, nor a folder of clips for each sign")
+    if odd := [clip for clip in clips if len(clip.parts) != len(clips[0].parts)]:
+        raise InputError(f"{clips[0]} and {odd[0]} lie at different depths, so their signs cannot be told")
+    folders = pd.DataFrame([clip.parts[:-1] for clip in clips])
+    splits = [level for level in folders if _holds_splits(folders, level, mapped_signs)][:1]
+    rest = [level for level in folders if level not in splits]
+    if not rest:
+        raise InputError(f"{clips[0].parent} is named like a split, and has no folder for each sign; add an index")
+    if len(rest) > 2:
+        raise InputError(f"{clips[0]} lies deeper than signer/sign/clip; name the folder that holds the signers")
+    for level in rest:
+        is_sign = level == rest[-1]
+        # Where the splits have their own folders, train and test are signs like any other.
+        if not (is_sign and splits and not _holds_splits(folders, level, mapped_signs)):
+            _refuse_split_names(sorted(set(folders[level])), is_sign, mapped_signs)
+    roles = dict(zip(rest[::-1], ("sign", "participant_id"), strict=False)) | dict.fromkeys(splits, "split")
+    table = folders.rename(columns=roles)
+    if table.sign.nunique() < 2:
+        raise InputError(f"it has no index, and all its clips are in one folder, {table.sign[0]}")
+    return table.assign(split=table.split.map(split_mentioned)) if splits else table
+
+
+def _holds_splits(folders: pd.DataFrame, level: int, mapped_signs: Collection[str]) -> bool:
+    names = set(folders[level])
+    if level == folders.columns[-1]:  # which may hold the signs "blood test" and "train station"
+        return all(split_named(name) and name not in mapped_signs for name in names)
+    return all(map(split_mentioned, names))
+
+
+def _refuse_split_names(names: list[str], is_sign: bool, mapped_signs: Collection[str]) -> None:
+    if is_sign:
+        splits = [name for name in names if split_named(name) and as_name(name) not in mapped_signs]
+        if len(names) > 2 and list(map(str.lower, splits)) == ["train"]:  # the vehicle: no clip is set apart
+            return
+    else:
+        # Val Smith and Dev Patel are people.
+        splits = [name for name in names if split_named(name) or split_mentioned(name) in ("train", "test")]
+    if splits:
+        stray = next((name for name in names if name not in splits), None)
+        role = "sign" if is_sign else "signer"
+        raise InputError(
+            f"the folder {splits[0]} is named like a split, but "
+            + (f"{stray} beside it is not; move one of them away" if stray else "another folder gives the splits")
+            + f". If {splits[0]} is a {role}, list {'it in a label map or ' * is_sign}the clips in an index"
+        )

@@ -1,0 +1,161 @@
+"""Finding a data set's index files, and reading their cells as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from slr_tf.core.errors import InputError, blaming
+from slr_tf.datasets.index_columns import known_columns, missing_column
+from slr_tf.datasets.split_names import SPLITS, split_mentioned, split_named, without_split
+from slr_tf.readers.checks import DAMAGE, check_file_size
+from slr_tf.readers.text import HEADER_LINES, TEXT_SUFFIXES, read_delimited, unescape_formula
+
+MAX_CLIPS = 5_000_000
+INDEX_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx")
+UNREAD_SUFFIXES = (".json", ".jsonl", ".xls", ".ods", ".parquet")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of clips. `cells` has the file's own header and line numbers, and is text: "NA" and "007" are labels.
+
+    `split` is the one that the name of the file or of the worksheet gives, or "".
+    """
+
+    path: Path
+    name: str
+    split: str
+    cells: pd.DataFrame
+
+
+class NoIndexError(InputError):
+    """The file is a table of something else, with this header."""
+
+    def __init__(self, path: Path, header: list[str]) -> None:
+        shown = ", ".join(header)[:200]
+        super().__init__(f"{path}: it has no column {missing_column(header)}; its header is {shown!r}")
+        self.header = header
+
+
+def find_sheets(data: Path) -> list[Sheet]:
+    """The index that `data` is or holds, with the files of its other splits. Nothing if a folder holds no index."""
+    folder = data if data.is_dir() else data.parent
+    if not data.is_dir() or (folder / "train.csv").exists():
+        main = folder / "train.csv" if data.is_dir() else data
+        sheets = read_sheets(main)
+        if not (split := split_mentioned(main.stem)):
+            return sheets
+        others = [path for path in _tables(folder) if split_mentioned(path.stem) not in ("", split)]
+        for name in SPLITS:
+            paths = [path for path in others if split_mentioned(path.stem) == name]
+            alike = [path for path in paths if without_split(path.stem) == without_split(main.stem)]
+            same_kind = [path for path in alike if path.suffix == main.suffix]
+            sheets += _only_index(same_kind or alike or (paths if data.is_dir() else []))
+        return sheets
+    sheets = list(_indexes(_tables(folder)))
+    by_split = [split_mentioned(path.stem) for path in {sheet.path for sheet in sheets}]
+    if not all(by_split) or len(set(by_split)) < len(by_split):
+        _check_one_file(sheets)
+    return sorted(sheets, key=lambda sheet: ("", *SPLITS).index(sheet.split))
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    """The table of a text file, or each worksheet that lists clips."""
+    with blaming(path, csv.Error, *DAMAGE):
+        if path.suffix.lower() in UNREAD_SUFFIXES:
+            raise InputError(f"a {path.suffix} index is not read; save it as one of {', '.join(INDEX_SUFFIXES)}")
+        tables = _read_workbook(path) if path.suffix.lower() == ".xlsx" else {"": _read_text(path)}
+        indexes = {title: _cells(*table) for title, table in tables.items() if not missing_column(table[0])}
+        if len(indexes) > 1 and not all(map(split_mentioned, indexes)):
+            raise InputError(f"its sheets {' and '.join(indexes)} list clips; keep one, or name each as a split")
+    if not indexes:
+        raise NoIndexError(path, max((header for header, _ in tables.values()), key=_known, default=[]))
+    splits = {title: split_mentioned(title) or split_mentioned(path.stem) for title in indexes}
+    return [
+        Sheet(path, f"{path.name}, sheet {title}" if len(tables) > 1 else path.name, splits[title], cells)
+        for title, cells in indexes.items()
+    ]
+
+
+def visible(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__MACOSX")))
+
+
+def _tables(folder: Path) -> list[Path]:
+    return [path for path in visible(folder) if path.suffix.lower() in INDEX_SUFFIXES]
+
+
+def _indexes(paths: list[Path]) -> Iterator[Sheet]:
+    for path in paths:
+        try:
+            yield from read_sheets(path)
+        except NoIndexError as error:
+            # Clips that it sets apart for testing would be trained on.
+            if split_named(re.sub("labels?|list|index|metadata", "", path.stem.lower())):
+                raise InputError(f"{error}. Its name is that of a split, so correct it or move it away") from None
+
+
+def _only_index(paths: list[Path]) -> list[Sheet]:
+    _check_one_file(sheets := list(_indexes(paths)))
+    return sheets
+
+
+def _check_one_file(sheets: list[Sheet]) -> None:
+    if len(paths := sorted({sheet.path for sheet in sheets})) > 1:
+        raise InputError(f"{paths[0].parent}: both {paths[0].name} and {paths[1].name} list clips; name the one to use")
+
+
+_Table = tuple[list[str], dict[int, list[str]]]
+
+
+def _known(header: Iterable[str]) -> int:
+    return len(known_columns(header))
+
+
+def _read_workbook(path: Path) -> dict[str, _Table]:
+    check_file_size(path)
+    tables = {}
+    for title, sheet in pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl").items():
+        rows = sheet.fillna("#VALUE!").to_numpy().tolist()  # pandas reads each of Excel's errors as NaN
+        rows = rows or [[]]
+        first = 1 + rows.index(header := max(rows[:HEADER_LINES], key=_known))
+        tables[title] = [name.strip() for name in header], dict(enumerate(rows[first:], first + 1))
+    return tables
+
+
+def _read_text(path: Path) -> _Table:
+    first, header, delimiter, body = read_delimited(path, _known, str.strip)
+    if missing_column(header):
+        return header, {}
+    if body.count("\n") > MAX_CLIPS:
+        raise InputError(f"it is past the limit of {MAX_CLIPS:,} clips")
+
+    def parse(skip_spaces: bool) -> dict[int, list[str]]:
+        reader = csv.reader(io.StringIO(body), delimiter=delimiter, strict=skip_spaces, skipinitialspace=skip_spaces)
+        try:
+            return {first + reader.line_num: list(map(unescape_formula, row)) for row in reader}  # noqa: B035
+        except csv.Error as error:
+            raise InputError(f"line {first + reader.line_num}: its quotes are broken ({error})") from None
+
+    rows = parse(skip_spaces=True)
+    if "phrase" in known_columns(header):
+        # A phrase's first space is spelled, unless it stands before a quote or after every separator of its row.
+        for line, row in parse(skip_spaces=False).items():
+            spaced = [cell for cell in row[1:] if cell.startswith(" ")]
+            if 0 < len(spaced) < len(row) - 1 and not any(cell.lstrip().startswith('"') for cell in spaced):
+                rows[line] = row
+    return header, rows
+
+
+def _cells(header: list[str], rows: dict[int, list[str]]) -> pd.DataFrame:
+    width = max(at for at, name in enumerate(header, 1) if name)
+    if long := [line for line, row in rows.items() if any(map(str.strip, row[width:]))]:
+        raise InputError(f"line {long[0]}: it has more cells than the header; quote text that holds a separator")
+    # Files that were joined end to end repeat their header.
+    rows = {line: row for line, row in rows.items() if any(map(str.strip, row)) and row != header}
+    return pd.DataFrame([(row + [""] * width)[:width] for row in rows.values()], list(rows), header[:width], dtype=str)

@@ -1,0 +1,1 @@
+"""Attention, convolution and padding, shared by the networks."""

@@ -1,0 +1,115 @@
+"""Several runs as one model: whether they go together, and with what weights."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from slr_tf.core.errors import InputError
+from slr_tf.core.files import PathLike
+from slr_tf.models import LandmarkModel
+from slr_tf.runs.ensemble_weights import MIN_CLIPS, HeldOut, calibrate, fit_weights
+from slr_tf.runs.evidence import Evidence
+from slr_tf.runs.run import Run
+from slr_tf.tasks import Signs
+from slr_tf.tasks.metadata import Metadata
+from slr_tf.tasks.task import Calibration
+
+# Odd and even, short and long: any difference in stride or padding shows at one of them.
+_PROBE_LENGTHS = (7, 400)
+_NEUTRAL = {"ensemble_weight": 1.0, "temperature": 1.0, "threshold": 0.0, "quantisation_aware": False}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A model, and the run that it comes from if there is one."""
+
+    model: LandmarkModel
+    run: Run | None = None
+
+    @classmethod
+    def of(cls, source: LandmarkModel | Run | PathLike) -> "Member":
+        if isinstance(source, LandmarkModel):
+            return cls(source)
+        run = source if isinstance(source, Run) else Run(source)
+        return cls(run.model, run)
+
+    @property
+    def name(self) -> str:
+        return str(self.run.path) if self.run else self.model.name
+
+    @property
+    def recipe(self) -> str:
+        return self.run.info.recipe if self.run else self.model.name
+
+    def setting(self, name: str) -> float:
+        """A number from the run's recipe, or a neutral one for a bare model."""
+        return (self.run.info.settings if self.run else _NEUTRAL)[name]
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.run.evidence if self.run else Evidence(frozenset(), {}, {})
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """The weight of each member's logits, and the calibration of their sum."""
+
+    weights: list[float]
+    origin: str
+    calibration: Calibration
+
+
+def check_compatible(members: Sequence[Member]) -> None:
+    if not members:
+        raise InputError("name at least one run or model")
+    first, *others = members
+    for other in others:
+        if other.model.task != first.model.task:
+            raise InputError(f"{first.name} and {other.name} have different labels, or the same in another order")
+        if _logit_shapes(other.model) != _logit_shapes(first.model):
+            raise InputError(
+                f"{first.name} and {other.name} have different time bases, so their frames cannot be summed"
+            )
+
+
+def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLike | None = None) -> Weighting:
+    """The weights `given`, as numbers or as an earlier export; or else fitted ones; or else those of the recipes."""
+    check_compatible(members)
+    if isinstance(given, str | os.PathLike):
+        return _reuse(given, [member.recipe for member in members])
+    shares = _shares(
+        [member.setting("ensemble_weight") for member in members] if given is None else given, len(members)
+    )
+    origin = "the recipes' own" if given is None else "given"
+    held_out = HeldOut.shared_by([member.evidence for member in members])
+    if len(held_out.truths) < MIN_CLIPS:
+        own = [(member.setting("temperature"), member.setting("threshold")) for member in members]
+        return Weighting(shares, origin, Calibration(*np.dot(shares, own).tolist()))
+    logits, classes = np.array(held_out.logits), [members[0].model.task.indices[truth] for truth in held_out.truths]
+    if given is None:
+        shares, origin = fit_weights(logits, classes)[0], f"fitted on {len(classes)} held-out clips"
+    return Weighting(shares, origin, calibrate(np.tensordot(shares, logits, 1), classes))
+
+
+def _shares(weights: Sequence[float], count: int) -> list[float]:
+    shares = np.array(weights, float)
+    if len(shares) != count or not (np.isfinite(shares).all() and shares.min() >= 0 and shares.sum() > 0):
+        raise InputError(f"give one weight for each of the {count} members, none negative and not all 0")
+    return (shares / shares.sum()).tolist()
+
+
+def _reuse(path: PathLike, recipes: list[str]) -> Weighting:
+    earlier = Metadata.read(path)
+    if (found := [member["recipe"] for member in earlier.members]) != recipes:
+        raise InputError(f"{path}: its weights are for {', '.join(found)}, not for {', '.join(recipes)}")
+    return Weighting([member["weight"] for member in earlier.members], f"from {path}", earlier.calibration)
+
+
+def _logit_shapes(model: LandmarkModel) -> list[tuple[int, ...]]:
+    if isinstance(model.task, Signs):
+        return []
+    clips = (tf.ones([length, len(model.preprocessor.points), 3]) for length in _PROBE_LENGTHS)
+    return [tuple(model(model.preprocessor(clip)).shape) for clip in clips]

@@ -1,0 +1,61 @@
+"""How much each member of an ensemble counts and how sure their sum is, fitted on clips that none of them has seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from slr_tf.runs.evidence import Evidence
+from slr_tf.tasks.task import Calibration, Logits
+
+MIN_CLIPS = 10
+_RIGHT_ANSWERS_DOUBTED = 0.05
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Validation clips that all members share and none trained on: `logits[member][clip]`, and their `truths`."""
+
+    logits: list[list[Logits]]
+    truths: list[str]
+
+    @classmethod
+    def shared_by(cls, members: Sequence[Evidence]) -> "HeldOut":
+        keys = sorted(
+            key for key in members[0].logits if all(key in each.logits and key not in each.seen for each in members)
+        )
+        return cls(
+            [[each.logits[key].values for key in keys] for each in members],
+            [members[0].logits[key].truth for key in keys],
+        )
+
+
+def fit_weights(logits: NDArray[np.floating], classes: Sequence[int]) -> tuple[list[float], float]:
+    """For logits [members, clips, classes]: weights that sum to 1, and the temperature that calibrates their sum.
+
+    They minimise cross-entropy, which unlike accuracy is convex and tells weights apart on a few dozen clips.
+    """
+    members, clips, width = logits.shape
+    # Platt's correction: a set with no errors must not ask for infinite confidence.
+    doubt = 1 / (clips + 2)
+    targets = np.full((clips, width), doubt / width)
+    targets[np.arange(clips), classes] += 1 - doubt
+
+    def loss_and_gradient(scales: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        log_probabilities = log_softmax(np.tensordot(scales, logits, 1), -1)
+        gradient = np.tensordot(logits, np.exp(log_probabilities) - targets, 2)
+        return -np.sum(targets * log_probabilities) / clips, gradient / clips
+
+    scales = minimize(loss_and_gradient, np.full(members, 1 / members), jac=True, bounds=[(1e-3, None)] * members).x
+    return (scales / scales.sum()).tolist(), float(1 / scales.sum())
+
+
+def calibrate(logits: NDArray[np.floating], classes: Sequence[int]) -> Calibration:
+    """For logits [clips, classes]: their temperature, and the highest threshold that nearly all right answers pass."""
+    temperature = fit_weights(logits[None], classes)[1]
+    right = softmax(logits / temperature, -1).max(-1)[logits.argmax(-1) == classes]
+    threshold = np.quantile(right, _RIGHT_ANSWERS_DOUBTED, method="lower") if right.size else 1.0
+    return Calibration(temperature, float(threshold))
