@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from slr_tf.layers import layers
+from slr_tf.layers import basic as layers
 from slr_tf.layers.conv_attention import RotaryAttention, rotary_positions
 from slr_tf.models import Deberta, ManualDepthwiseConv2D, TimeConv
 
