@@ -38,7 +38,7 @@ def clips_of(records):
 @stored("records/*")
 def test_records_open(path):
     records = slr_tf.Records(path)
-    assert records.clips.split.value_counts().to_dict() == {"train": 6, "val": 3, "test": 3}
+    assert records.table.split.value_counts().to_dict() == {"train": 6, "val": 3, "test": 3}
     for clip, landmarks in zip(clips_of(records), expected(path), strict=True):
         assert_array_equal(clip[:, MODEL_POINTS], landmarks)
 

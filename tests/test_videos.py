@@ -64,10 +64,10 @@ def test_a_folder_of_videos_to_predictions(video, glosser_model, tmp_path, capsy
     np.testing.assert_array_equal(turned, upright)
     assert np.isnan(late[:, POSE[0], 0]).tolist() == [True] * 3 + [False] * 6
 
-    assert set(write_records(data, tmp_path / "records").clips.signer) == {"ana", "ben"}
+    assert set(write_records(data, tmp_path / "records").table.signer) == {"ana", "ben"}
     (videos / "index.csv").write_text("path,label,split\nben/007/late.mp4,late,test\nben/007/black.mp4,black,test\n")
     direct = write_records(videos, tmp_path / "direct", skip_bad=True)
-    assert (direct.clips.frames.tolist(), len(direct.manifest.left_out)) == ([9], 1)
+    assert (direct.table.frames.tolist(), len(direct.manifest.left_out)) == ([9], 1)
 
     assert main(["predict", str(glosser_model), str(video), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["label"] == Recognizer(glosser_model).predict(upright).label

@@ -4,6 +4,7 @@ A clip is float32 [frames, 543, 3]. x and y are fractions of the image; a missin
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,15 @@ FINGER_CHAINS = tuple((0, *range(first, first + 4)) for first in (1, 5, 9, 13, 1
 UPPER_BODY_CHAINS = tuple(
     tuple(POSE[point] for point in chain) for chain in ((7, 3, 1, 0, 4, 6, 8), (9, 10), (15, 13, 11, 12, 14, 16))
 )
+
+_CHAINS = (
+    *(tuple(hand[point] for point in chain) for hand in (LEFT_HAND, RIGHT_HAND) for chain in FINGER_CHAINS),
+    *UPPER_BODY_CHAINS,
+    *((*ring, ring[0]) for ring in (OUTER_LIPS, INNER_LIPS)),
+    *zip(WRISTS, (LEFT_HAND[0], RIGHT_HAND[0]), strict=True),
+)
+# Pairs of neighbouring points, all among MODEL_POINTS: the fingers, the upper body, the lips, and each arm to its hand.
+BONES = tuple(bone for chain in _CHAINS for bone in pairwise(chain))
 
 _POSE_PAIRS = ((1, 4), (2, 5), (3, 6), *((left, left + 1) for left in range(7, 33, 2)))
 _PAIRS = (

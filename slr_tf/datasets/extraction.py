@@ -52,7 +52,7 @@ def extract_landmarks(
         extracted = ExtractedIndex(root, index.task.name)
         extracted.mapped = extracted.mapped or (index.task.labels if index.has_map else ())
         source, entries = _relative(Path(videos), root), []
-        for clip in index.clips.loc[sorted(paths)].itertuples():
+        for clip in index.table.loc[sorted(paths)].itertuples():
             video, frames = _relative(index.folder / clip.path, root), (clip.frame_start, clip.frame_end)
             cells = {"path": paths[clip.Index], "source_video": clip.path, "participant_id": clip.signer}
             cells |= {extracted.label_column: clip.label, "split": clip.split}
@@ -69,7 +69,7 @@ def _relative(path: Path, root: Path) -> str:
 def _extract_all(index: Index, root: Path, skip_bad: bool, workers: int) -> dict[int, str]:
     """The landmark file of each clip that gives one, by the clip's number."""
     videos = defaultdict(list)
-    for clip in index.clips.itertuples():
+    for clip in index.table.itertuples():
         videos[clip.path].append(clip)
     paths: dict[int, str] = {}
     faults: list[str] = []

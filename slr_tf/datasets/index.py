@@ -30,7 +30,7 @@ _NO_SIGNER = ("NA", "N/A", "n/a", "nan", "NaN", "NULL", "null", "None", "-")
 
 @dataclass(frozen=True)
 class Index:
-    """`clips` has a row per clip: path, sequence_id, label, signer, split and source_video, which are text and empty
+    """`table` has a row per clip: path, sequence_id, label, signer, split and source_video, which are text and empty
     where the index does not say; frame_start and frame_end, as `ranges.cut` takes them; and supplemental.
 
     `has_map` says whether a label map gave the order of the task's labels.
@@ -38,7 +38,7 @@ class Index:
 
     task: Task
     folder: Path
-    clips: pd.DataFrame
+    table: pd.DataFrame
     has_map: bool
 
 

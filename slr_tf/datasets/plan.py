@@ -19,22 +19,22 @@ class Plan:
 
 
 def plan_records(index: Index, earlier: pd.DataFrame | None) -> Plan:
-    split, origin = assign_splits(index.clips, isinstance(index.task, Signs), earlier)
-    clips = index.clips.assign(split=split).rename_axis("number")
+    split, origin = assign_splits(index.table, isinstance(index.task, Signs), earlier)
+    clips = index.table.assign(split=split).rename_axis("number")
     # Records with no training clip at all are for `evaluate`.
     if not isinstance(index.task, Signs) or not (trained := trained_signs(clips)):
-        return Plan(replace(index, clips=clips), origin, [], [])
+        return Plan(replace(index, table=clips), origin, [], [])
     if len(trained) == 1:
         raise InputError(f"only the sign {trained.pop()!r} has clips to train on; a model needs two signs or more")
     untrained = [sign for sign in index.task.labels if sign not in trained]
     if index.has_map:  # which promises each sign its place among the model's scores
-        return Plan(replace(index, clips=clips), origin, untrained, [])
+        return Plan(replace(index, table=clips), origin, untrained, [])
     task = Signs(tuple(sign for sign in index.task.labels if sign in trained))
     unusable = clips[(clips.split == "val") & ~clips.label.isin(trained)]
     left_out = [
         f"{index.folder / row.path}: the sign {row.label!r} has no training clip" for row in unusable.itertuples()
     ]
-    return Plan(replace(index, task=task, clips=clips.drop(unusable.index)), origin, untrained, left_out)
+    return Plan(replace(index, task=task, table=clips.drop(unusable.index)), origin, untrained, left_out)
 
 
 def trained_signs(clips: pd.DataFrame) -> set[str]:

@@ -83,7 +83,7 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
     rows = records.select(split)
     trained = None
     if seen is not None:
-        trained = records.clips[seen.contains(records.clips.fingerprint)]
+        trained = records.table[seen.contains(records.table.fingerprint)]
     elif views and len(known) == len(trainings):  # an export of 0.1.0 knows only the very records that it trained on
         trained = pd.concat([view.select("train") for view in views])
     if Path(model).is_dir():

@@ -41,7 +41,7 @@ def write_report(evaluation: Evaluation, records: Records, path: PathLike) -> No
         aligned=aligned,
     )
     worst = clips[clips.errors > 0].sort_values(["errors", "confidence"], ascending=False).head(_WORST)
-    rows = records.clips.loc[worst.index].sort_values(["shard", "place"])
+    rows = records.table.loc[worst.index].sort_values(["shard", "place"])
     strips = dict(zip(rows.index, map(_strip, records.read(rows)), strict=True)) if len(rows) else {}
 
     environment = jinja2.Environment(

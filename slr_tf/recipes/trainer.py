@@ -89,7 +89,7 @@ def _train(
             diverged=monitor.diverged,
             validation=metrics,
             validation_split=records.describe(
-                "val", pd.concat([records.trained, records.clips[records.clips.fingerprint.isin(inherited)]])
+                "val", pd.concat([records.trained, records.table[records.table.fingerprint.isin(inherited)]])
             )
             if metrics
             else "",
@@ -126,7 +126,7 @@ def _inherited_clips(recipe: Recipe, records: Records) -> frozenset[int]:
     """The clips that the run's teachers and its starting weights have trained on."""
     sources = [*recipe.teachers, *filter(None, [recipe.init])]
     seen = frozenset[int]().union(*(Run(source).evidence.seen for source in sources))
-    if leaked := records.clips.fingerprint[records.clips.split == "val"].isin(seen).sum():
+    if leaked := records.table.fingerprint[records.table.split == "val"].isin(seen).sum():
         logger.warning(
             "%d validation clips were trained on by %s, so validation will flatter this run.",
             leaked,

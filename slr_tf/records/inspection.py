@@ -42,7 +42,7 @@ class Inspection:
 
 def inspect_records(records: Records) -> Inspection:
     """The test split is counted, and its landmarks are not read."""
-    clips = records.clips
+    clips = records.table
     groups = {"sign": clips.label} if isinstance(records.task, Signs) else {}
     groups["signer"] = clips.signer.replace("", "(not named)")
     counts = {

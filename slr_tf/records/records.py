@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
-from slr_tf.core.landmarks import Clip, expand
+from slr_tf.core.landmarks import Clip, Points, expand, positions
 from slr_tf.datasets.splits import Division, describe_signers
 from slr_tf.datasets.validation import GIVEN
 from slr_tf.records.example import parse_clips, parse_integer
@@ -23,7 +23,7 @@ from slr_tf.tasks import TASKS, Task
 class Records:
     """Records at any path that `tf.io.gfile` reads.
 
-    `clips` is a table with a row per clip, indexed by the clip's number: its place in the data set's index.
+    `table` has a row per clip, indexed by the clip's number: its place in the data set's index.
     While this object lives, building the records again leaves the shards that it reads in place.
     """
 
@@ -36,7 +36,7 @@ class Records:
         self._hold = Hold(table)
         with blaming(table, ValueError, tf.errors.OpError), tf.io.gfile.GFile(table, "rb") as file:
             self._stored = pd.read_parquet(file)
-        self.clips = self._stored.assign(split=self.division.apply(self._stored))
+        self.table = self._stored.assign(split=self.division.apply(self._stored))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -46,21 +46,21 @@ class Records:
         """The same records with train and val rearranged, into a fold or into one split."""
         view = copy.copy(self)
         view.division = division
-        view.clips = self._stored.assign(split=division.apply(self._stored))
+        view.table = self._stored.assign(split=division.apply(self._stored))
         return view
 
     @property
     def trained(self) -> pd.DataFrame:
-        return self.clips[self.clips.split == "train"]
+        return self.table[self.table.split == "train"]
 
     def has(self, split: str) -> bool:
-        return bool((self.clips.split == split).any())
+        return bool((self.table.split == split).any())
 
     def select(self, split: str) -> pd.DataFrame:
         """The rows of a split, in the order in which they are stored and read."""
         if not self.has(split):
-            raise InputError(f"{self.path}: there is no {split} split, only {', '.join(sorted(set(self.clips.split)))}")
-        return self.clips[self.clips.split == split].sort_values(["shard", "place"])
+            raise InputError(f"{self.path}: there is no {split} split, only {', '.join(sorted(set(self.table.split)))}")
+        return self.table[self.table.split == split].sort_values(["shard", "place"])
 
     def describe(self, split: str, trained: pd.DataFrame | None) -> str:
         """What kind of split a score comes from, for a model that trained on the rows `trained`, if those are known."""
@@ -90,17 +90,27 @@ class Records:
         else:
             files = tf.data.Dataset.from_tensor_slices(shuffled(paths, seed))
             examples = files.interleave(tf.data.TFRecordDataset, cycle_length=16)
-        if len(rows) == self.clips.shard.isin(names).sum():
+        if len(rows) == self.table.shard.isin(names).sum():
             return examples
-        wanted = tf.constant(np.isin(np.arange(self.clips.index.max() + 1), rows.index))
+        wanted = tf.constant(np.isin(np.arange(self.table.index.max() + 1), rows.index))
         return examples.filter(lambda example: wanted[parse_integer(example[None], "number")[0]])
 
     def read(self, rows: pd.DataFrame) -> Iterator[Clip]:
         """The clips [frames, 543, 3] of some rows of `select`, NaN in the points that were not stored."""
-        points = self.manifest.points
+        return (expand(clip, self.manifest.points) for clip in self.read_points(rows))
+
+    def read_points(self, rows: pd.DataFrame, points: Points | None = None) -> Iterator[Clip]:
+        """The clips [frames, points, 3] of some rows of `select`, which spares expanding them to all 543 points.
+
+        Args:
+            rows: Rows of `table`, in the order of `select`.
+            points: Some of the stored points. The default is all of them, `manifest.points`.
+        """
+        stored = self.manifest.points
+        columns = slice(None) if points is None or points == stored else positions(points, stored)
         with self.reading():
             for batch in self.examples(rows).batch(16):
-                yield from (expand(clip, points) for clip in parse_clips(batch, len(points)).to_arrays())
+                yield from (clip[:, columns] for clip in parse_clips(batch, len(stored)).to_arrays())
 
     @contextmanager
     def reading(self) -> Iterator[None]:

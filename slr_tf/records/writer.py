@@ -75,15 +75,15 @@ def write_records(
                 draft.mkdir()
                 writer = _ShardWriter(plan.index, POINT_SETS[points], layout, draft)
                 with blaming(out, tf.errors.OpError):
-                    clips = writer.write(plan.index.clips, workers or os.cpu_count() or 1)
+                    clips = writer.write(plan.index.table, workers or os.cpu_count() or 1)
                 faults = sorted(faults + writer.faults)
                 if clips.empty or (faults and not skip_bad):
                     raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
-                if not isinstance(index.task, Signs) or trained_signs(clips) == trained_signs(plan.index.clips):
+                if not isinstance(index.task, Signs) or trained_signs(clips) == trained_signs(plan.index.table):
                     break
                 # A sign has lost all its training clips, and the shards hold the numbers of the signs.
                 shutil.rmtree(draft)
-                index = replace(index, clips=index.clips.drop(plan.index.clips.index.difference(clips.index)))
+                index = replace(index, table=index.table.drop(plan.index.table.index.difference(clips.index)))
                 with blaming(f"{data}, without the clips that cannot be read"):
                     plan = plan_records(index, earlier)
             clips.to_parquet(draft / CLIP_TABLE_NAME)

@@ -56,10 +56,16 @@ class Phrases(Task):
     name = "phrases"
     input_shape = (3 * len(MODEL_POINTS),)
     metric = "score"
+    per_frame = True
+    default_recipe = "speller"
 
     @property
     def num_classes(self) -> int:
         return len(self.labels) + 1
+
+    @staticmethod
+    def units(text: str) -> list[str]:
+        return list(text)
 
     def encode(self, truth: str) -> list[int] | None:
         known = all(character in self.indices for character in truth)

@@ -57,10 +57,18 @@ class Signs(Task):
     name = "signs"
     input_shape = (NUM_POINTS, 3)
     metric = "top1"
+    per_frame = False
+    default_recipe = "glosser"
+    submission_milliseconds = 100
+    submission_runtime = (2, 9, 1)
 
     @property
     def num_classes(self) -> int:
         return len(self.labels)
+
+    @staticmethod
+    def units(text: str) -> list[str]:
+        return [text]
 
     def encode(self, truth: str) -> list[int] | None:
         return [self.indices[truth]] if truth in self.indices else None

@@ -1,5 +1,6 @@
-"""What the two tasks have in common."""
+"""What every task says about itself, so that no other file has to ask which task it has."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -42,6 +43,11 @@ class Task(ABC):
     name: ClassVar[TaskName]
     input_shape: ClassVar[tuple[int, ...]]  # of one frame of `to_inputs`
     metric: ClassVar[str]  # the key of `measure` by which models are compared
+    per_frame: ClassVar[bool]  # whether a clip's logits are [frames, classes] and give a sequence, not [classes]
+    default_recipe: ClassVar[str]
+    # The limits of the task's competition: the time for a clip, and the version of TFLite that runs a submission.
+    submission_milliseconds: ClassVar[float] = math.inf
+    submission_runtime: ClassVar[tuple[int, int, int]] = (2, 14, 0)
 
     @cached_property
     def indices(self) -> dict[str, int]:
@@ -51,6 +57,11 @@ class Task(ABC):
     @abstractmethod
     def num_classes(self) -> int:
         """The width of a network's logits."""
+
+    @staticmethod
+    @abstractmethod
+    def units(text: str) -> list[str]:
+        """The labels that a clip's text or an answer consists of. Edits are counted in these."""
 
     @abstractmethod
     def encode(self, truth: str) -> list[int] | None:

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from slr_tf.core.landmarks import IMAGE_POINTS, INNER_LIPS, LIPS, MIRROR, MODEL_POINTS, OUTER_LIPS, POINT_NAMES
+from slr_tf.core.landmarks import BONES, IMAGE_POINTS, INNER_LIPS, LIPS, MIRROR, MODEL_POINTS, OUTER_LIPS, POINT_NAMES
 
 
 def test_model_points_are_closed_under_mirroring():
@@ -22,3 +22,10 @@ def test_mirror_agrees_with_the_reference(shared):
     assert [POINT_NAMES[MIRROR[point]] for point in MODEL_POINTS] == [
         pairs[POINT_NAMES[point]] for point in MODEL_POINTS
     ]
+
+
+def test_bones_join_model_points_once_and_are_the_same_in_a_mirror():
+    bones = set(map(frozenset, BONES))
+    assert len(bones) == len(BONES) == 2 * 20 + 12 + 2 * 20 + 2
+    assert set().union(*bones) <= set(MODEL_POINTS)
+    assert {frozenset(MIRROR[point] for point in bone) for bone in bones} == bones

@@ -93,7 +93,7 @@ def test_labels_are_never_formulas_and_read_back_the_same(tmp_path):
     for _ in range(2):
         extract_landmarks(videos, tmp_path / "data")
         assert not any(cell.startswith(tuple("=+-@")) for cell in table_of(tmp_path / "data").to_numpy().flat)
-        assert read_index(tmp_path / "data").clips.label.tolist() == labels
+        assert read_index(tmp_path / "data").table.label.tolist() == labels
 
 
 def test_ranges_are_cut_from_a_video_that_is_tracked_once(tmp_path, monkeypatch):

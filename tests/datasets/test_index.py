@@ -23,18 +23,18 @@ def test_labels_stay_text_and_follow_the_map(tmp_path):
 
 
 def test_an_index_as_a_spreadsheet_saves_it(tmp_path):
-    clips = index_of(tmp_path, "\ufeffPath;Sign; Split\r\nclips\\a;hello ;Validation\r\n;;\r\n\r\n").clips
+    clips = index_of(tmp_path, "\ufeffPath;Sign; Split\r\nclips\\a;hello ;Validation\r\n;;\r\n\r\n").table
     assert clips[["path", "label", "split"]].to_numpy().tolist() == [["clips/a", "hello", "val"]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", ["sep=;\rFile name;Label\ra;नमस्ते\r", "My clips, 2024\n\nlabel\tpath\t\nनमस्ते\ta\t\n"])
 def test_titles_separators_and_other_names_of_columns(tmp_path, text, encoding):
-    assert index_of(tmp_path, text.encode(encoding)).clips[["path", "label"]].to_numpy().tolist() == [["a", "नमस्ते"]]
+    assert index_of(tmp_path, text.encode(encoding)).table[["path", "label"]].to_numpy().tolist() == [["a", "नमस्ते"]]
 
 
 def test_ids_that_became_floats_are_whole_again_and_labels_are_left_alone(tmp_path):
-    clips = index_of(tmp_path, "path,sign,signer,sequence_id\na,1.0,12.0,7.00\nb,1,12,007\n").clips
+    clips = index_of(tmp_path, "path,sign,signer,sequence_id\na,1.0,12.0,7.00\nb,1,12,007\n").table
     assert clips[["label", "signer", "sequence_id"]].to_numpy().tolist() == [["1.0", "12", "7"], ["1", "12", "007"]]
 
 
@@ -42,7 +42,7 @@ def test_a_folders_only_index_is_found_even_as_a_workbook(tmp_path):
     table = pd.DataFrame({"Path": ["a", "b", "c"], "Sign": ["NA", "007", 7]})
     table.to_excel(tmp_path / "clips.xlsx", startrow=2)
     (tmp_path / "notes.csv").write_text("date,weather\n")
-    assert read_index(tmp_path).clips.label.tolist() == ["NA", "007", "7"]
+    assert read_index(tmp_path).table.label.tolist() == ["NA", "007", "7"]
     table.to_csv(tmp_path / "labels.csv")
     with pytest.raises(InputError, match=r"both clips\.xlsx and labels\.csv list clips"):
         read_index(tmp_path)
@@ -65,13 +65,13 @@ def test_folders_give_the_sign_the_signer_and_the_split(tmp_path, prefix, signer
     litter += ("records/manifest.json", "records/shards-1/clips.parquet")
     index = read_index(with_files(tmp_path, *names, *litter))
     assert index.task == Signs(("007", "NA", "नमस्ते"))
-    assert index.clips.path.tolist() == names
-    assert (set(index.clips.signer), set(index.clips.split)) == ({signer}, {split})
+    assert index.table.path.tolist() == names
+    assert (set(index.table.signer), set(index.table.split)) == ({signer}, {split})
 
 
 def test_a_folder_of_single_frames_is_one_clip(tmp_path):
     frames = [f"{sign}/{take}/{frame}.npy" for sign in ("hi", "no") for take in (0, 1) for frame in (0, 1)]
-    clips = read_index(with_files(tmp_path, *frames, shape=(1662,))).clips
+    clips = read_index(with_files(tmp_path, *frames, shape=(1662,))).table
     assert (clips.path.tolist(), clips.label.tolist()) == (["hi/0", "hi/1", "no/0", "no/1"], ["hi", "hi", "no", "no"])
 
 
@@ -109,8 +109,8 @@ def test_phrases_keep_their_spaces_and_digits_and_supplemental_ones_are_marked(t
         supplemental_metadata="path,sequence_id,phrase\ng,4,1e5\n",
     )
     assert isinstance(index.task, Phrases)
-    assert index.clips.label.tolist() == ["nan", "007", " a  b ", "1e5"]
-    assert index.clips.supplemental.tolist() == [False, False, False, True]
+    assert index.table.label.tolist() == ["nan", "007", " a  b ", "1e5"]
+    assert index.table.supplemental.tolist() == [False, False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_names_that_look_the_same_are_one(tmp_path, caplog):
     text = "path,sign,signer\na,café au lait,Ann\nb,cafe\u0301 au lait,ann\nc,café\xa0au  lait\u200b,ANN\xa0\n"
     for files in ({}, {"sign_to_prediction_index_map": '{"cafe\\u0301 au\\u00a0lait": 0}'}):
         index = index_of(tmp_path, text, **files)
-        assert (index.task.labels, index.clips.label.nunique(), index.clips.signer.nunique()) == (
+        assert (index.task.labels, index.table.label.nunique(), index.table.signer.nunique()) == (
             ("café au lait",),
             1,
             1,
@@ -155,7 +155,7 @@ def test_a_map_may_declare_signs_that_differ_by_case(tmp_path, caplog):
 
 @pytest.mark.parametrize("column", ["sign", "phrase"])
 def test_a_space_before_a_quote(tmp_path, column):
-    clips = index_of(tmp_path, f'path, {column}\na.npy, "thank you"\nb.npy, "no, thanks"\nc.npy, hi\n').clips
+    clips = index_of(tmp_path, f'path, {column}\na.npy, "thank you"\nb.npy, "no, thanks"\nc.npy, hi\n').table
     assert clips.label.tolist() == ["thank you", "no, thanks", "hi"]
 
 
@@ -166,7 +166,7 @@ def test_a_workbooks_second_sheet_and_its_errors(tmp_path):
             pd.DataFrame({"path": ["a", "b"], **columns}).to_excel(book, sheet_name="Clips", index=False)
         return tmp_path
 
-    assert read_index(save(sign=["hi", "no"], speed=["#DIV/0!", 2])).clips.label.tolist() == ["hi", "no"]
+    assert read_index(save(sign=["hi", "no"], speed=["#DIV/0!", 2])).table.label.tolist() == ["hi", "no"]
     with pytest.raises(InputError, match="sheet Clips: line 3: the sign is a spreadsheet's error"):
         read_index(save(sign=["hi", "#N/A"]))
 
@@ -175,8 +175,8 @@ def test_a_workbooks_second_sheet_and_its_errors(tmp_path):
 def test_one_frame_files_in_a_signs_folder_are_a_clip_each(tmp_path, splits):
     names = [f"{split}{sign}/{sample}.npy" for split in splits for sign in ("hi", "no") for sample in range(3)]
     index = read_index(with_files(tmp_path, *names, shape=(63,)))
-    assert (sorted(index.clips.path), index.task.labels) == (sorted(names), ("hi", "no"))
-    assert index.clips.split.tolist() == [path[: path.index("/")] * bool(splits[0]) for path in index.clips.path]
+    assert (sorted(index.table.path), index.task.labels) == (sorted(names), ("hi", "no"))
+    assert index.table.split.tolist() == [path[: path.index("/")] * bool(splits[0]) for path in index.table.path]
 
 
 def test_one_frame_files_that_could_be_samples_or_frames(tmp_path):

@@ -14,7 +14,7 @@ SIGNS = ("hi", "no")
 
 
 def splits_of(data):
-    clips = read_index(data).clips
+    clips = read_index(data).table
     return dict(zip(clips.path, clips.split, strict=True))
 
 
@@ -24,7 +24,7 @@ def test_split_folders_at_any_level_and_by_other_names(tmp_path, form):
     truth = {f"{form.format(split=name, sign=sign)}/0.npy": split for name, split in names.items() for sign in SIGNS}
     index = read_index(write_files(tmp_path, truth))
     assert splits_of(tmp_path) == truth
-    assert (index.task.labels, set(index.clips.signer)) == (SIGNS, {"ana" if "ana" in form else ""})
+    assert (index.task.labels, set(index.table.signer)) == (SIGNS, {"ana" if "ana" in form else ""})
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_train_and_test_are_signs_where_nothing_else_can_be_meant(tmp_path):
 def test_other_names_of_columns_are_read_and_reported(tmp_path, caplog, split, signer):
     text = f"path,sign,{split},{signer},light\na,hi,Training,ana,dim\nb,no,test,ben,dim\n"
     with caplog.at_level(logging.INFO):
-        clips = read_index(write_files(tmp_path, [], {"clips.csv": text, "notes.csv": "day,weather\n"})).clips
+        clips = read_index(write_files(tmp_path, [], {"clips.csv": text, "notes.csv": "day,weather\n"})).table
     assert clips[["split", "signer"]].to_numpy().tolist() == [["train", "ana"], ["test", "ben"]]
     assert caplog.messages == [
         f"{tmp_path}: read clips.csv, with path, sign, {signer} (as participant_id), {split} (as split). "
@@ -144,7 +144,7 @@ def test_no_arrangement_of_folders_and_columns_trains_on_a_test_clip(tmp_path):
     for trial in range(150):
         marked = random_arrangement(tmp_path / str(trial), rng)
         try:
-            clips = read_index(tmp_path / str(trial)).clips
+            clips = read_index(tmp_path / str(trial)).table
         except InputError:
             continue
         read += 1

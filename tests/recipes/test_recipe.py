@@ -48,7 +48,7 @@ def test_a_bad_setting_says_what_was_expected(signs, name, settings, cause):
 
 def test_the_last_third_of_the_conformers_epochs_has_no_supplemental_clips(phrases):
     records = phrases.divided(phrases.division)
-    records.clips = records.clips.assign(supplemental=records.clips.signer == "0")
+    records.table = records.table.assign(supplemental=records.table.signer == "0")
     recipe = get_recipe("conformer", batch_size=8)
     phases = [(phase.epochs, len(phase.rows), phase.steps_per_epoch) for phase in recipe.phases(records)]
     assert phases == [(range(200), 96, 12), (range(200, 300), 64, 8)]

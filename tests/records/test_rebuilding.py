@@ -38,7 +38,7 @@ def test_a_second_signer_is_held_out_rather_than_the_one_that_was_trained_on(tmp
 
 
 def test_three_clips_of_a_sign_are_two_to_train_on_and_one_for_val(tmp_path):
-    clips = write_records(write_files(tmp_path / "data", takes("abcdefg", range(3))), tmp_path / "out").clips
+    clips = write_records(write_files(tmp_path / "data", takes("abcdefg", range(3))), tmp_path / "out").table
     assert clips.groupby(["label", "split"]).size().tolist() == [2, 1] * 7
 
 

@@ -122,8 +122,15 @@ def test_one_bad_sequence_costs_only_itself(tmp_path):
     table.to_parquet(tmp_path / "f.parquet")
     pd.DataFrame({"path": "f.parquet", "sequence_id": range(5), "phrase": "a"}).to_csv(tmp_path / "train.csv")
     records = write_records(tmp_path, tmp_path / "out", skip_bad=True)
-    assert records.clips.sequence_id.tolist() == ["1", "3"]
+    assert records.table.sequence_id.tolist() == ["1", "3"]
     for fault, cause in zip(
         records.manifest.left_out, ["no sequence_id '4'", "sequence 0: coord", "sequence 2: a frame"], strict=True
     ):
         assert cause in fault
+
+
+def test_clips_are_read_in_their_stored_points_or_in_some_of_them(signs):
+    rows = signs.select("val")
+    whole = np.concatenate(list(signs.read(rows)))
+    assert_array_equal(np.concatenate(list(signs.read_points(rows))), whole[:, MODEL_POINTS])
+    assert_array_equal(np.concatenate(list(signs.read_points(rows, (522, 13)))), whole[:, [522, 13]])

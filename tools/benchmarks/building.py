@@ -31,14 +31,14 @@ def extract(bench: Workbench) -> None:
         "one MediaPipe process": lambda: slr_tf.extract_landmarks(videos, next(outs), workers=1),
         "extract_landmarks": lambda: slr_tf.extract_landmarks(videos, next(outs)),
     }
-    compare(contenders, len(read_index(videos).clips), rounds=1)
+    compare(contenders, len(read_index(videos).table), rounds=1)
 
 
 def records(bench: Workbench) -> None:
     """On the data as it is, and repeated to 10,000 clips."""
     plain, out = bench.folder / "plain.tfrecord", bench.folder / "records"
     for data in (bench.data_or(synthetic.write_signs), bench.repeated(synthetic.write_signs, _MANY_CLIPS)):
-        print(f"{(clips := len(read_index(data).clips))} clips")
+        print(f"{(clips := len(read_index(data).table))} clips")
         contenders: dict[str, Callable[[], object]] = {
             "a pandas loop, 543 points": partial(write_with_pandas, data, plain),
             "write_records": partial(slr_tf.write_records, data, out),
@@ -65,7 +65,7 @@ def records_memory(bench: Workbench) -> None:
 
 def scaling(bench: Workbench) -> None:
     """Whole commands on the data, on ten times as much, and on twenty. Training is two epochs of one network."""
-    clips, model = len(read_index(bench.data_or(synthetic.write_signs)).clips), bench.folder / "model.tflite"
+    clips, model = len(read_index(bench.data_or(synthetic.write_signs)).table), bench.folder / "model.tflite"
     size = ["epochs=2", "batch_size=32", "num_layers=4", "hidden_dim=128", "intermediate_dim=256"]
     for times in (1, 10, 20):
         out, run = bench.folder / f"records-{times}", bench.folder / f"run-{times}"

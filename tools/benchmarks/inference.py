@@ -44,7 +44,7 @@ def ensemble(bench: Workbench) -> None:
     exports |= {run: slr_tf.convert([run], bench.folder / str(number)) for number, run in enumerate(own)}
     onnx = on_onnx_runtime(EnsembleModule([Member.of(member).model.clone() for member in members], weights))
     data = bench.data_or(synthetic.write_signs)
-    paths = [data / path for path in read_index(data).clips.path]
+    paths = [data / path for path in read_index(data).table.path]
     clips = list(map(slr_tf.read_landmarks, paths))
     _compare_exports(exports, clips, {"ONNX Runtime, float32": onnx})
 

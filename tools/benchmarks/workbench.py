@@ -29,7 +29,7 @@ class Workbench:
     def repeated(self, write_synthetic: Callable[[Path], None], clips: int) -> Path:
         """A data set of so many clips, each a link to one of the data's. Every fifth is for validation."""
         index, folder = read_index(self.data_or(write_synthetic)), self.folder / f"repeated-{clips}"
-        rows = index.clips.iloc[np.arange(clips) % len(index.clips)]
+        rows = index.table.iloc[np.arange(clips) % len(index.table)]
         names = [f"{number}{Path(path).suffix}" for number, path in enumerate(rows.path)]
         folder.mkdir()
         for name, path in zip(names, rows.path, strict=True):
