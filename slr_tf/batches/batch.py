@@ -17,6 +17,7 @@ from slr_tf.core.landmarks import (
     WRISTS,
     Clip,
     Points,
+    expand,
     positions,
 )
 
@@ -32,8 +33,13 @@ class Clips(Timeline):
 
     @classmethod
     def from_arrays(cls, clips: Sequence[Clip], points: Points = MODEL_POINTS) -> "Clips":
-        """Pack clips [frames, 543, 3]."""
-        frames = np.concatenate([clip.take(points, axis=1) for clip in clips], dtype=np.float32)
+        """Lay clips end to end.
+
+        Args:
+            clips: Arrays [frames, 543, 3] or [frames, 115, 3], in any mix.
+            points: The points to keep: `MODEL_POINTS` or `ALL_POINTS`. Those that a clip lacks are missing.
+        """
+        frames = np.concatenate([_with_points(np.asarray(clip), points) for clip in clips], dtype=np.float32)
         return cls(tf.constant([len(clip) for clip in clips]), tf.constant(frames))
 
     def to_arrays(self) -> list[Clip]:
@@ -41,12 +47,7 @@ class Clips(Timeline):
 
     @property
     def points(self) -> Points:
-        if tuple(self.frames.shape[1:]) not in ((NUM_POINTS, 3), (len(MODEL_POINTS), 3)):
-            raise InputError(
-                f"landmarks must have the shape [frames, {NUM_POINTS}, 3] or [frames, {len(MODEL_POINTS)}, 3], "
-                f"not {list(self.frames.shape)}; slr_tf.read_landmarks converts other forms"
-            )
-        return ALL_POINTS if self.frames.shape[1] == NUM_POINTS else MODEL_POINTS
+        return _points_of(self.frames.shape)
 
     def with_frames(self, frames: tf.Tensor) -> "Clips":
         return Clips(self.length, frames)
@@ -145,3 +146,18 @@ def fill_missing(values: tf.Tensor, filler: tf.Tensor | float = 0.0) -> tf.Tenso
         filler = tf.zeros_like(values) + filler if filler else tf.zeros_like(values)
     # This `where` cannot broadcast, and is several times as fast as the one that can.
     return tf.compat.v1.where(tf.math.is_nan(values), filler, values)
+
+
+def _points_of(shape: Sequence[int]) -> Points:
+    for points in (MODEL_POINTS, ALL_POINTS):
+        if tuple(shape[1:]) == (len(points), 3):
+            return points
+    raise InputError(
+        f"landmarks must have the shape [frames, {NUM_POINTS}, 3] or [frames, {len(MODEL_POINTS)}, 3], "
+        f"not {list(shape)}; slr_tf.read_landmarks converts other forms"
+    )
+
+
+def _with_points(clip: Clip, points: Points) -> Clip:
+    held = _points_of(clip.shape)
+    return clip if held == points else expand(clip, held).take(points, axis=1)

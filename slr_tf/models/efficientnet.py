@@ -1,7 +1,7 @@
 """EfficientNet-B0 (Tan and Le, 2019) with a hypercolumn head, padded and normalised as timm's is."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -11,6 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 from slr_tf.layers.basic import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
 from slr_tf.layers.depthwise import ManualDepthwiseConv2D
 from slr_tf.layers.rounding import stored
+from slr_tf.models.imagenet import download_weights, load_imagenet
 
 DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
 
@@ -41,6 +42,9 @@ class EfficientNet(Block):
     The hypercolumn reads the last stage at each resolution: five in B0. `activation_limit` caps what goes into each
     SiLU. Without it a few values reach the hundreds, and leave the others too few of int8's steps.
     """
+
+    # With the sigmoid's floor, this limit makes a step of int8 0.07.
+    quantisation_aware_options: ClassVar[dict[str, Any]] = {"activation_limit": 10.0}
 
     def __init__(
         self,
@@ -75,6 +79,10 @@ class EfficientNet(Block):
         self.classifier = keras.layers.Dense(num_classes, name="classifier")
         tapped = sum(self.blocks[tap].filters for tap in self.taps)
         self.hypercolumn = Hypercolumn(tapped, hypercolumn_filters, num_classes, dropout, name="hypercolumn")
+
+    def load_pretrained(self) -> None:
+        """Download ImageNet's weights and load them. The network must be built."""
+        load_imagenet(self, download_weights())
 
     def features(self, images: tf.Tensor) -> list[tf.Tensor]:
         """The output of every block."""

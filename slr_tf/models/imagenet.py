@@ -1,11 +1,14 @@
 """timm's ImageNet weights for EfficientNet-B0, read from safetensors."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from slr_tf.core.errors import InputError, blaming, describe
-from slr_tf.models.efficientnet import ConvNorm, EfficientNet
+
+if TYPE_CHECKING:
+    from slr_tf.models.efficientnet import ConvNorm, EfficientNet
 
 REPOSITORY = "timm/efficientnet_b0.ra_in1k"
 # Fixed, so that a change to the repository cannot change what a recipe trains from.
@@ -25,10 +28,10 @@ def download_weights() -> dict[str, np.ndarray]:
         ) from error
 
 
-def load_imagenet(network: EfficientNet, weights: Mapping[str, np.ndarray]) -> None:
+def load_imagenet(network: "EfficientNet", weights: Mapping[str, np.ndarray]) -> None:
     """Set all of a built B0's weights but those of its classifier and hypercolumn."""
 
-    def load(layer: ConvNorm, conv: str, norm: str, order: tuple[int, ...] = (2, 3, 1, 0)) -> None:
+    def load(layer: "ConvNorm", conv: str, norm: str, order: tuple[int, ...] = (2, 3, 1, 0)) -> None:
         layer.conv.set_weights([weights[f"{conv}.weight"].transpose(order)])
         layer.norm.set_weights(
             [weights[f"{norm}.{name}"] for name in ("weight", "bias", "running_mean", "running_var")]

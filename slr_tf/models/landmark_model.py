@@ -123,7 +123,7 @@ class LandmarkModel(keras.Model):
         return -(-frames // getattr(self.network, "stride", 1))
 
     def clip_logits(self, clips: Iterable[Clip]) -> Iterator[Logits]:
-        """The logits of each clip [frames, 543, 3]."""
+        """The logits of each clip [frames, 543 or 115, 3]."""
         points = self.preprocessor.points
 
         @tf.function(

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 from keras import ops
 
+from slr_tf.models import LandmarkModel
 from slr_tf.training.schedules import LearningRate, LinearWarmupAndDecay
 
 
@@ -166,12 +167,23 @@ class SharedLossScale(keras.optimizers.LossScaleOptimizer):
         return tf.equal(tf.distribute.get_replica_context().all_reduce("SUM", overflowed), 0)
 
 
-def _muon(learning_rate: LearningRate, weight_decay: float, **kwargs: Any) -> keras.optimizers.Muon:
-    """With less momentum than Keras's default, for runs of a few thousand steps."""
-    decays = {"weight_decay": weight_decay, "adam_weight_decay": weight_decay}
-    return keras.optimizers.Muon(
-        learning_rate, momentum=0.9, ns_steps=4, exclude_layers=["classifier"], **decays, **kwargs
-    )
+OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW, "muon": keras.optimizers.Muon}
 
 
-OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW, "muon": _muon}
+def make_optimizer(
+    name: str, rate: LearningRate, weight_decay: float, clip_norm: float | None, model: LandmarkModel
+) -> keras.optimizers.Optimizer:
+    """One of `OPTIMIZERS`, set up for a model.
+
+    Args:
+        name: "radam", "ranger", "adamw" or "muon".
+        rate: The learning rate, or its schedule.
+        weight_decay: Decoupled weight decay.
+        clip_norm: The largest global norm of the gradients, or None for no limit.
+        model: The model to train. Muon leaves the weights that depend on its labels to AdamW.
+    """
+    options: dict[str, Any] = {"weight_decay": weight_decay, "global_clipnorm": clip_norm}
+    if name == "muon":
+        # Less momentum than Keras's default suits runs of a few thousand steps.
+        options |= {"momentum": 0.9, "ns_steps": 4, "adam_weight_decay": weight_decay, "exclude_layers": ["classifier"]}
+    return OPTIMIZERS[name](rate, **options)
