@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from slr_tf.readers import read_landmarks as read_landmarks
     from slr_tf.recipes import Recipe as Recipe
     from slr_tf.recipes import get_recipe as get_recipe
+    from slr_tf.recipes import register_recipe as register_recipe
     from slr_tf.recipes import train_run as train_run
     from slr_tf.records import Division as Division
     from slr_tf.records import Records as Records
@@ -39,6 +40,7 @@ _HOMES = {
     "load_model": "training",
     "read_clips": "readers",
     "read_landmarks": "readers",
+    "register_recipe": "recipes",
     "train_run": "recipes",
     "write_records": "records",
 }

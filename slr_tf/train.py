@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from slr_tf.core.command import Parser, add_recipe_arguments, execute
 from slr_tf.core.errors import InputError
+from slr_tf.core.user_code import add_import_argument, import_user_code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("records", metavar="RECORDS")
     parser.add_argument("--out", metavar="RUN", help="the run's folder")
     add_recipe_arguments(parser)
+    add_import_argument(parser)
     parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
     parser.add_argument("--init", metavar="RUN", help="fine-tune a run, on the same signs or on new ones")
     parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
@@ -31,6 +33,7 @@ def _train(arguments: argparse.Namespace) -> None:
     from slr_tf.records import Records
     from slr_tf.training.devices import make_strategy
 
+    import_user_code(arguments.imports)
     records = Records(arguments.records)
     flags = {"init": arguments.init, "teachers": arguments.teacher}
     settings = dict(arguments.set) | {name: value for name, value in flags.items() if value}

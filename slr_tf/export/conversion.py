@@ -202,4 +202,4 @@ def _trained_clips(members: Sequence[Member]) -> ClipSet | None:
     """Unknown if any member is a bare model."""
     if not all(member.run for member in members):
         return None
-    return ClipSet.of(frozenset[int]().union(*(member.evidence.seen for member in members)))
+    return ClipSet.of(frozenset[int]().union(*(member.data_summary.seen for member in members)))

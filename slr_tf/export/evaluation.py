@@ -65,7 +65,7 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
             raise InputError(f"{model}: beam search runs on exported models; convert the run first")
         run = Run(model)
         task, trainings = run.model.task, [run.info.model_dump() | {"curves": run.curves}]
-        seen = ClipSet.of(run.evidence.seen)
+        seen = ClipSet.of(run.data_summary.seen)
     else:
         recognizer = Recognizer(model, beam_width=beam_width)
         task, trainings = recognizer.task, recognizer.metadata.members

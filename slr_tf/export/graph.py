@@ -9,7 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 from numpy.typing import NDArray
 
-from slr_tf.models.ensemble import member_scope
+from slr_tf.runs.ensemble import member_scope
 from slr_tf.tasks.metadata import MARK
 
 Op = schema.BuiltinOperator

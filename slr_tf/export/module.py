@@ -10,7 +10,7 @@ from slr_tf.batches import Clips
 from slr_tf.core.landmarks import MODEL_POINTS
 from slr_tf.export.graph import Graph
 from slr_tf.models import LandmarkModel
-from slr_tf.models.ensemble import ensemble_logits
+from slr_tf.runs.ensemble import ensemble_logits
 from slr_tf.training.objectives import objective_for
 
 

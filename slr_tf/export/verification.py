@@ -41,8 +41,8 @@ class Verifier:
 
     def __init__(self, members: Sequence[Member], weights: Sequence[float], frames: int | None = None) -> None:
         self._task, self._frames = members[0].model.task, frames
-        stored = {key: (example, member) for member in members for key, example in member.evidence.sample.items()}
-        held_out = [key for key in stored if not any(key in member.evidence.seen for member in members)]
+        stored = {key: (example, member) for member in members for key, example in member.data_summary.sample.items()}
+        held_out = [key for key in stored if not any(key in member.data_summary.seen for member in members)]
         chosen = [stored[key] for key in sorted(held_out or stored)]
         self._stored = [(example.values, member.model.preprocessor.points) for example, member in chosen]
         self._probes = _probes(expand(*self._stored[0]) if chosen else sample_clips(1)[0])

@@ -1,7 +1,7 @@
 """Named, frozen dataclasses that say which features, network, augmentations and training to combine."""
 
-from slr_tf.recipes.presets import RECIPES, default_recipe, get_recipe
 from slr_tf.recipes.recipe import Recipe
+from slr_tf.recipes.registry import RECIPES, default_recipe, get_recipe, register_recipe
 from slr_tf.recipes.trainer import train_run
 
-__all__ = ["RECIPES", "Recipe", "default_recipe", "get_recipe", "train_run"]
+__all__ = ["RECIPES", "Recipe", "default_recipe", "get_recipe", "register_recipe", "train_run"]

@@ -19,7 +19,7 @@ from slr_tf.models.landmark_model import dtype_policy
 from slr_tf.recipes.parts import own_parts
 from slr_tf.recipes.settings import Settings
 from slr_tf.records import Division, Records
-from slr_tf.runs.run import CUSTOM, Run
+from slr_tf.runs.run import CUSTOM_PREFIX, Run
 from slr_tf.tasks import Signs
 from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
 from slr_tf.training.compression import ACTIVATION_LIMIT, compress
@@ -43,10 +43,10 @@ class Phase(NamedTuple):
 class Recipe(Settings):
     def identify(self) -> tuple[str, dict[str, list[str]]]:
         """The name that its models go by, and the parts in which it differs from the built-in recipe of its name."""
-        from slr_tf.recipes.presets import RECIPES  # they are instances of this class
+        from slr_tf.recipes.registry import RECIPES  # they are instances of this class
 
         parts = own_parts(self, RECIPES.get(self.name))
-        return CUSTOM + self.name if parts and self.name in RECIPES else self.name, parts
+        return CUSTOM_PREFIX + self.name if parts and self.name in RECIPES else self.name, parts
 
     def sized_for(self, records: Records) -> Self:
         """With the size and the epochs that suit the train split, where the recipe adapts and they were not given.
@@ -54,7 +54,7 @@ class Recipe(Settings):
         A run to start from decides the size, so that its weights fit.
         """
         suited = dict(self.sizing(len(records.select("train")))) if self.sizing else {}
-        if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM + self.name):
+        if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM_PREFIX + self.name):
             suited |= {name: value for name, value in start.settings.items() if name in self._options()}
         return self.replace(**{name: value for name, value in suited.items() if name not in self.given})
 

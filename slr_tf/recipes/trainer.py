@@ -14,8 +14,17 @@ from slr_tf.models import LandmarkModel
 from slr_tf.recipes.fitting import fit_recipe
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.records import Records
-from slr_tf.runs.evidence import Evidence
-from slr_tf.runs.run import CHECKPOINT, CLIPS, HISTORY, INFO, MODEL, Run, RunInfo, write_history
+from slr_tf.runs.data_summary import DataSummary
+from slr_tf.runs.run import (
+    CHECKPOINT_FILE,
+    DATA_SUMMARY_FILE,
+    HISTORY_FILE,
+    INFO_FILE,
+    MODEL_FILE,
+    Run,
+    RunInfo,
+    write_history,
+)
 from slr_tf.training.checkpoint import Checkpoint
 from slr_tf.training.devices import is_chief, make_strategy
 from slr_tf.training.monitor import Monitor
@@ -52,7 +61,7 @@ def _train(
 ) -> Run | None:
     (name, own_parts), division = recipe.identify(), records.division
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "labels": records.labels, **own_parts}
-    checkpoint = Checkpoint(folder / CHECKPOINT, identity | recipe.values() | division.model_dump())
+    checkpoint = Checkpoint(folder / CHECKPOINT_FILE, identity | recipe.values() | division.model_dump())
     resumes = _check_folder(folder, checkpoint, overwrite)
     inherited = _inherited_clips(recipe, records)
 
@@ -61,14 +70,14 @@ def _train(
         with blaming(folder):
             remove_leftovers(folder)
         listeners.append(checkpoint.save)
-        if not (folder / INFO).exists():
+        if not (folder / INFO_FILE).exists():
             listeners.append(lambda monitor: write_history(folder, monitor.history))
         if tensorboard:
             listeners.append(TensorBoardLog(folder / "tensorboard"))
     monitor = fit_recipe(recipe, records, strategy, listeners, checkpoint if resumes else None)
 
     stopped = f"the loss was not finite in epoch {len(monitor.history) + 1}; try a lower learning_rate"
-    if monitor.diverged and (folder / INFO).exists() and not Run(folder).info.diverged:
+    if monitor.diverged and (folder / INFO_FILE).exists() and not Run(folder).info.diverged:
         if is_chief(strategy):
             checkpoint.path.unlink(missing_ok=True)
         raise InputError(f"{stopped}. {folder} still holds the earlier run")
@@ -94,8 +103,8 @@ def _train(
             if metrics
             else "",
         )
-        evidence = Evidence.gather(records, model.preprocessor.points, logits, inherited)
-        run = Run.write(folder, info, model.clone(), evidence, monitor.history)
+        data_summary = DataSummary.gather(records, model.preprocessor.points, logits, inherited)
+        run = Run.write(folder, info, model.clone(), data_summary, monitor.history)
     if monitor.diverged:
         raise InputError(f"{stopped}. {folder} holds the weights of epoch {monitor.kept_epoch}")
     return run
@@ -103,7 +112,7 @@ def _train(
 
 def _check_folder(folder: Path, checkpoint: Checkpoint, overwrite: bool) -> bool:
     """Whether to go on from the checkpoint. Raises if training would destroy something unasked."""
-    if (folder / INFO).exists():
+    if (folder / INFO_FILE).exists():
         Run(folder)
         if not overwrite:
             raise InputError(f"{folder}: it holds a finished run; choose another folder, or pass --overwrite")
@@ -115,8 +124,8 @@ def _check_folder(folder: Path, checkpoint: Checkpoint, overwrite: bool) -> bool
                 raise InputError(f"{error}; --overwrite starts afresh") from error
             return False
         return True
-    if not (folder / INFO).exists() and (
-        foreign := [name for name in (MODEL, CLIPS, HISTORY) if (folder / name).exists()]
+    if not (folder / INFO_FILE).exists() and (
+        foreign := [name for name in (MODEL_FILE, DATA_SUMMARY_FILE, HISTORY_FILE) if (folder / name).exists()]
     ):
         raise InputError(f"{folder}: its {foreign[0]} was not written by slr_tf; choose another folder")
     return False
@@ -125,7 +134,7 @@ def _check_folder(folder: Path, checkpoint: Checkpoint, overwrite: bool) -> bool
 def _inherited_clips(recipe: Recipe, records: Records) -> frozenset[int]:
     """The clips that the run's teachers and its starting weights have trained on."""
     sources = [*recipe.teachers, *filter(None, [recipe.init])]
-    seen = frozenset[int]().union(*(Run(source).evidence.seen for source in sources))
+    seen = frozenset[int]().union(*(Run(source).data_summary.seen for source in sources))
     if leaked := records.table.fingerprint[records.table.split == "val"].isin(seen).sum():
         logger.warning(
             "%d validation clips were trained on by %s, so validation will flatter this run.",

@@ -16,8 +16,8 @@ from optuna.trial import TrialState
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike, exclusive, write_text
 from slr_tf.recipes.fitting import fit_recipe
-from slr_tf.recipes.presets import RecipeFile, get_recipe
 from slr_tf.recipes.recipe import Recipe
+from slr_tf.recipes.registry import RecipeFile, get_recipe
 from slr_tf.recipes.search_space import search_space
 from slr_tf.records import Records
 from slr_tf.training.monitor import Monitor

@@ -1,5 +1,6 @@
-"""Several runs as one model: whether they go together, and with what weights."""
+"""Several runs as one model: whether they go together, their weights, and the sum of their logits."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ import tensorflow as tf
 from slr_tf.core.errors import InputError
 from slr_tf.core.files import PathLike
 from slr_tf.models import LandmarkModel
-from slr_tf.runs.ensemble_weights import MIN_CLIPS, HeldOut, calibrate, fit_weights
-from slr_tf.runs.evidence import Evidence
+from slr_tf.runs.calibration import MIN_CLIPS, HeldOut, calibrate, fit_weights
+from slr_tf.runs.data_summary import DataSummary
 from slr_tf.runs.run import Run
 from slr_tf.tasks import Signs
 from slr_tf.tasks.metadata import Metadata
@@ -49,8 +50,8 @@ class Member:
         return (self.run.info.settings if self.run else _NEUTRAL)[name]
 
     @property
-    def evidence(self) -> Evidence:
-        return self.run.evidence if self.run else Evidence(frozenset(), {}, {})
+    def data_summary(self) -> DataSummary:
+        return self.run.data_summary if self.run else DataSummary(frozenset(), {}, {})
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,28 @@ class Weighting:
     weights: list[float]
     origin: str
     calibration: Calibration
+
+
+def member_scope(number: int) -> str:
+    """In the names of a member's operations, and not in those of the preprocessing."""
+    return f"ensemble_member_{number}_network"
+
+
+def ensemble_logits(
+    models: Sequence[LandmarkModel], weights: Sequence[float], frames: tf.Tensor, length: tf.Tensor | None = None
+) -> tf.Tensor:
+    """For clips laid end to end, or with no `length` for one clip, which then needs no padding mask."""
+    features: dict[str, dict[str, tf.Tensor]] = {}
+    terms = []
+    for number, (model, weight) in enumerate(zip(models, weights, strict=True)):
+        config = model.preprocessor.get_config() | {"name": type(model.preprocessor).__qualname__}
+        key = json.dumps(config, sort_keys=True)
+        if key not in features:
+            features[key] = model.preprocessor(frames, length)
+        inputs = {"features": features[key]["features"]} if length is None else features[key]
+        with tf.name_scope(member_scope(number)):
+            terms.append(model(inputs, training=False) * weight)
+    return sum(terms[1:], terms[0])
 
 
 def check_compatible(members: Sequence[Member]) -> None:
@@ -84,7 +107,7 @@ def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLik
         [member.setting("ensemble_weight") for member in members] if given is None else given, len(members)
     )
     origin = "the recipes' own" if given is None else "given"
-    held_out = HeldOut.shared_by([member.evidence for member in members])
+    held_out = HeldOut.shared_by([member.data_summary for member in members])
     if len(held_out.truths) < MIN_CLIPS:
         own = [(member.setting("temperature"), member.setting("threshold")) for member in members]
         return Weighting(shares, origin, Calibration(*np.dot(shares, own).tolist()))

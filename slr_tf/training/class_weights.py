@@ -33,7 +33,7 @@ def class_weights(
 
 
 def validation_confusion(run: Run) -> NDArray[np.integer]:
-    examples = run.evidence.logits.values()
+    examples = run.data_summary.logits.values()
     if not examples:
         raise InputError(f"{run.path}: it has no validation clips to derive class weights from")
     task = run.model.task

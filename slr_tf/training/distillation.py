@@ -8,8 +8,7 @@ import tensorflow as tf
 from slr_tf.batches import Clips
 from slr_tf.core.errors import InputError
 from slr_tf.models import LandmarkModel
-from slr_tf.models.ensemble import ensemble_logits
-from slr_tf.runs.ensemble import Member, choose_weighting
+from slr_tf.runs.ensemble import Member, choose_weighting, ensemble_logits
 from slr_tf.tasks import Task
 
 

@@ -167,8 +167,8 @@ def test_weights_are_fitted_only_on_unseen_clips_and_can_be_reused(run_of, sign_
     assert fitted.origin == "fitted on 16 held-out clips"
     assert [member["weight"] for member in Metadata.read(sign_model).members] == pytest.approx(fitted.weights)
 
-    evidence = members[1].evidence
-    members[1].run.evidence = replace(evidence, seen=evidence.seen | set(evidence.logits))
+    evidence = members[1].data_summary
+    members[1].run.data_summary = replace(evidence, seen=evidence.seen | set(evidence.logits))
     assert choose_weighting(members).weights == pytest.approx([0.36 / 0.42, 0.06 / 0.42])
     assert choose_weighting(members).calibration.temperature == pytest.approx(
         run_of("bert").info.settings["temperature"]

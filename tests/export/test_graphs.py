@@ -9,7 +9,7 @@ from slr_tf.export.graph import Graph, Op
 from slr_tf.export.quantise import quantise
 from slr_tf.export.simplify import simplify
 from slr_tf.export.static_int8 import measure_ranges
-from slr_tf.models.ensemble import member_scope
+from slr_tf.runs.ensemble import member_scope
 from tests.support import awkward_clips, operators
 
 rng = np.random.default_rng(0)

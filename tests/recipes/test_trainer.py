@@ -117,7 +117,12 @@ def test_a_student_on_all_the_data_replaces_a_run_and_never_reads_test(signs, ru
     folder = shutil.copytree(run_of("deberta").path, tmp_path / "run")
     recipe = tiny("bert", teachers=[str(run_of("bert").path)], **QUICK)
     run = train_run(records, folder, recipe, train_on=["train", "val"], overwrite=True, tensorboard=True)
-    assert (run.info.recipe, run.info.kept_epoch, run.info.validation, len(run.evidence.seen)) == ("bert", 2, {}, 64)
+    assert (run.info.recipe, run.info.kept_epoch, run.info.validation, len(run.data_summary.seen)) == (
+        "bert",
+        2,
+        {},
+        64,
+    )
     for model in (folder, convert([run], tmp_path / "model.tflite").path):
         assert "16 of the 16 clips were trained on" in evaluate(model, signs, "val").kind
     assert [event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Tensors("loss")] == [1, 2]
@@ -131,7 +136,7 @@ def test_a_fold_is_evaluated_on_its_own_clips_and_knows_what_its_start_has_seen(
     assert result.kind.startswith("fold 1 of 4, at random; 100% of the clips by signers seen in training; ")
     assert result.kind.endswith("of the 16 clips were trained on")
     assert result.metrics["top1"] == run.info.validation["top1"]
-    assert run.evidence.seen > run_of("bert").evidence.seen
+    assert run.data_summary.seen > run_of("bert").data_summary.seen
     assert "validation will flatter this run" in caplog.text
     exported = evaluate(convert([run], tmp_path / "model.tflite").path, signs, "val")
     assert (exported.kind, exported.trained_on) == (result.kind, result.trained_on)
@@ -165,7 +170,7 @@ def test_a_damaged_run_names_the_file(run_of, tmp_path, name):
     folder = shutil.copytree(run_of("bert").path, tmp_path / "run")
     (folder / name).write_bytes((folder / name).read_bytes()[:200])
     with pytest.raises(InputError, match=name):
-        _ = Run(folder).model, Run(folder).evidence
+        _ = Run(folder).model, Run(folder).data_summary
 
 
 def test_a_model_that_carries_code_is_refused(signs, tmp_path):

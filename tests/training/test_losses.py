@@ -6,8 +6,8 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from scipy.special import log_softmax, softmax
 
-from slr_tf.runs.ensemble_weights import HeldOut, calibrate, fit_weights
-from slr_tf.runs.evidence import Evidence, Example
+from slr_tf.runs.calibration import HeldOut, calibrate, fit_weights
+from slr_tf.runs.data_summary import DataSummary, Example
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.tasks.phrases import PADDING_LOGIT
 from slr_tf.training import CtcLoss, PhraseScore
@@ -104,7 +104,7 @@ def test_a_calibration_holds_on_new_clips():
 
 def test_held_out_clips_are_shared_by_all_and_seen_by_none():
     def evidence(seen, validated):
-        return Evidence(frozenset(seen), {key: Example(str(key), np.zeros(2)) for key in validated}, {})
+        return DataSummary(frozenset(seen), {key: Example(str(key), np.zeros(2)) for key in validated}, {})
 
     assert HeldOut.shared_by([evidence({9}, {1, 2, 3, 4}), evidence({3}, {2, 3, 4, 5})]).truths == ["2", "4"]
     assert HeldOut.shared_by([evidence({9}, {1, 2}), evidence({1, 2, 9}, {})]).truths == []

@@ -12,7 +12,7 @@ from benchmarks.untidy_spelling import Habits
 from benchmarks.workbench import Workbench
 from slr_tf.core.errors import InputError
 from slr_tf.datasets import synthetic
-from slr_tf.runs.ensemble_weights import HeldOut, calibrate
+from slr_tf.runs.calibration import HeldOut, calibrate
 from slr_tf.tasks.signs import SignPrediction
 
 _BINS = 10
@@ -21,7 +21,7 @@ _BINS = 10
 def members(bench: Workbench) -> None:
     """Each run, and all together with their recipes' weights, which no validation clip has helped to choose."""
     runs = [slr_tf.Run(path) for path in bench.runs]
-    held_out, task = HeldOut.shared_by([run.evidence for run in runs]), runs[0].model.task
+    held_out, task = HeldOut.shared_by([run.data_summary for run in runs]), runs[0].model.task
     logits, weights = np.array(held_out.logits), [run.info.settings["ensemble_weight"] for run in runs]
     rows = dict(zip(bench.runs, logits, strict=True))
     rows["the sum of their logits"] = np.tensordot(weights, logits, 1)

@@ -30,7 +30,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DataSummary:
     """Keyed by the clips' fingerprints.
 
     Where not all clips fit, those with the lowest are kept, so runs on the same split keep the same clips.
@@ -43,7 +43,7 @@ class Evidence:
     @classmethod
     def gather(
         cls, records: Records, points: Points, val_logits: Sequence[Logits], inherited: frozenset[int]
-    ) -> "Evidence":
+    ) -> "DataSummary":
         trained = records.select("train")
         rows, limit, logits = trained, _MAX_TRAINING_SAMPLE, {}
         if records.has("val"):
@@ -68,7 +68,7 @@ class Evidence:
         np.savez(path, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Evidence":
+    def load(cls, path: Path) -> "DataSummary":
         with blaming(path, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as arrays:
 
             def examples(name: str) -> dict[int, Example]:

@@ -1,4 +1,4 @@
-"""Finding a recipe by name or in a file."""
+"""The recipes that are known by name, built in or registered by a user, and recipe files."""
 
 import json
 import logging
@@ -11,14 +11,15 @@ from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import PathLike
 from slr_tf.recipes import own, published
 from slr_tf.recipes.recipe import Recipe
-from slr_tf.runs.run import CUSTOM, Run
+from slr_tf.runs.run import CUSTOM_PREFIX, Run
 from slr_tf.tasks import Task
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _PUBLISHED = (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
-RECIPES = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, *_PUBLISHED)}
+_BUILT_IN = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, *_PUBLISHED)}
+RECIPES = dict(_BUILT_IN)
 _DEFAULTS = {"signs": "glosser", "phrases": "speller"}
 
 
@@ -30,18 +31,37 @@ class RecipeFile(BaseModel, frozen=True, extra="forbid"):
     settings: dict[str, Any] = {}
 
 
+def register_recipe(recipe: Recipe) -> None:
+    """Make a recipe known by its name to `get_recipe`, to recipe files and, through `--import`, to the commands.
+
+    Example:
+        register_recipe(get_recipe("bert", name="mine", network=MyNetwork))
+
+    Args:
+        recipe: Its `name` must not be that of a built-in recipe. It replaces one that you registered under that name.
+    """
+    if recipe.name in _BUILT_IN:
+        raise InputError(f'{recipe.name} is a built-in recipe; name yours with recipe.replace(name="...")')
+    RECIPES[recipe.name] = recipe
+
+
 def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
-    """A built-in recipe, or the one in a JSON file, with some settings changed."""
+    """Find a recipe, and change some of its settings.
+
+    Args:
+        name: A built-in or registered recipe, or the path of a recipe file.
+        **settings: The changes, as `Recipe.replace` takes them.
+    """
     if name in RECIPES:
         return RECIPES[str(name)].replace(**settings)
     if not Path(name).is_file():
-        raise InputError(f"{name}: neither a recipe file nor one of {', '.join(RECIPES)}")
+        raise InputError(f"{name}: neither a recipe file nor {_known_names()}")
     with blaming(name, ValueError, AttributeError):
         content = json.loads(Path(name).read_bytes())
         check_format_version(content.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
         stored = RecipeFile.model_validate(content)
         if stored.recipe not in RECIPES:
-            raise InputError(f"its recipe {stored.recipe!r} is not one of {', '.join(RECIPES)}")
+            raise InputError(f"its recipe {stored.recipe!r} is not {_known_names()}")
         recipe = RECIPES[stored.recipe].replace(**stored.settings)
     return recipe.replace(**settings)
 
@@ -51,11 +71,17 @@ def default_recipe(task: Task, init: PathLike | None = None) -> str:
     if not init:
         return _DEFAULTS[task.name]
     info = Run(init).info
-    name = info.recipe.removeprefix(CUSTOM)
+    if info.recipe in RECIPES:
+        return info.recipe
+    name = info.recipe.removeprefix(CUSTOM_PREFIX)
     if own := sorted(info.own_parts.keys() & {"preprocessor", "network"}):
         raise InputError(
-            f"{init}: it has its own {' and '.join(own)}; fine-tune it in Python with its recipe, or name a --recipe"
+            f"{init}: it has its own {' and '.join(own)}; --import and name its recipe, or name another --recipe"
         )
     if info.own_parts:
         logger.warning("%s had its own augmentations. This run takes those of %s.", init, name)
     return name
+
+
+def _known_names() -> str:
+    return f"one of {', '.join(RECIPES)}; --import the code that registers one of your own"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from slr_tf.runs.evidence import Evidence
+from slr_tf.runs.data_summary import DataSummary
 from slr_tf.tasks.task import Calibration, Logits
 
 MIN_CLIPS = 10
@@ -23,7 +23,7 @@ class HeldOut:
     truths: list[str]
 
     @classmethod
-    def shared_by(cls, members: Sequence[Evidence]) -> "HeldOut":
+    def shared_by(cls, members: Sequence[DataSummary]) -> "HeldOut":
         keys = sorted(
             key for key in members[0].logits if all(key in each.logits and key not in each.seen for each in members)
         )
