@@ -10,14 +10,13 @@ from pydantic import BaseModel
 
 from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import check_replaceable, write_text
+from slr_tf.core.text import loosely
 from slr_tf.datasets.index_columns import choose_columns, known_columns
 from slr_tf.datasets.index_files import NoIndexError, read_sheets
 from slr_tf.datasets.kaggle_layout import write_index
-from slr_tf.datasets.label_maps import LABEL_MAPS, read_label_map, spell
+from slr_tf.datasets.label_maps import read_label_map
 from slr_tf.datasets.ranges import FIRST, LAST
-from slr_tf.readers.text import as_name, loosely
-from slr_tf.tasks import TASKS
-from slr_tf.tasks.task import TaskName
+from slr_tf.tasks import Task
 
 logger = logging.getLogger(__name__)
 
@@ -47,16 +46,15 @@ class _Ledger(BaseModel):
 class ExtractedIndex:
     """What a folder holds from earlier extractions. Raises InputError if it holds something else."""
 
-    def __init__(self, root: Path, task: TaskName) -> None:
-        self.root, self.task = root, task
-        self.label_column = "sign" if task == "signs" else "phrase"
-        self.header = ["path", "source_video", "participant_id", "sequence_id", self.label_column]
+    def __init__(self, root: Path, kind: type[Task]) -> None:
+        self.root, self.kind = root, kind
+        self.header = ["path", "source_video", "participant_id", "sequence_id", kind.column]
         self.places = {role: at for at, role in enumerate(self.header)}
         self.rows: list[dict[int, str]] = []
         self.entries: list[Entry] = []
         check_replaceable(root / "train.csv", _is_extracted)
-        check_replaceable(root / LABEL_MAPS[task], lambda _: (root / CLIPS).exists())
-        self.mapped = read_label_map(root, task)
+        check_replaceable(root / kind.label_map, lambda _: (root / CLIPS).exists())
+        self.mapped = read_label_map(root, kind)
         if (root / _LEDGER).exists():
             with blaming(root / _LEDGER, ValueError, AttributeError):
                 content = json.loads((root / _LEDGER).read_bytes())
@@ -69,7 +67,7 @@ class ExtractedIndex:
 
     def update(self, source: str, entries: list[Entry]) -> pd.DataFrame:
         """Bring one source's clips up to date on disk, and return the whole index."""
-        labels_before = self._labels() | {old.cells.get("sign", "") for old in self.entries}
+        labels_before = self._labels() | {old.cells.get(self.kind.column, "") for old in self.entries}
         paths = {entry.path for entry in entries}
         related = {old.source for old in self.entries if old.path in paths}
         # A source that has the same files, and is no longer where it was, is this one.
@@ -105,8 +103,8 @@ class ExtractedIndex:
         (sheet,) = read_sheets(path)
         with blaming(path):
             self.header, self.places = list(sheet.cells.columns), choose_columns(sheet.cells)
-            if self.label_column not in self.places:
-                raise InputError(f"it has no column {self.label_column}, so these {self.task} need another folder")
+            if self.kind.column not in self.places:
+                raise InputError(f"it has no column {self.kind.column}, so these {self.kind.name} need another folder")
         self.rows = [dict(enumerate(row)) for row in sheet.cells.to_numpy().tolist()]
         if not (self.root / _LEDGER).exists():
             # Its source is unknown until an extraction finds one of these clips again.
@@ -141,10 +139,8 @@ class ExtractedIndex:
                 self._set(self.rows[-1], role, value)
 
     def _labels(self) -> set[str]:
-        cells = [self._get(row, self.label_column) for row in self.rows]
-        if self.task == "signs":
-            return set(map(as_name, cells)) - {""}
-        return {character for cell in cells for character in spell(cell, self.mapped)}
+        texts = {self.kind.spell(self._get(row, self.kind.column), self.mapped) for row in self.rows}
+        return {label for text in texts for label in self.kind.units(text)} - {""}
 
     def _write(self, labels_gone: set[str]) -> pd.DataFrame:
         unsplit = [row for row in self.rows if not self._get(row, "split")]
@@ -153,13 +149,14 @@ class ExtractedIndex:
             for row in unsplit:
                 self._set(row, "split", "train")
         table = pd.DataFrame(self.rows, columns=range(len(self.header))).fillna("").set_axis(self.header, axis=1)
-        kept = [label for label in self.mapped if label not in labels_gone or self.task != "signs"]
-        added = sorted(self._labels() - set(kept))
-        if self.task == "signs":  # listing Hello beside hello would declare them two signs, which is for the user to do
+        kept, added = list(self.mapped), sorted(self._labels() - set(self.mapped))
+        if not self.kind.per_frame:  # an alphabet keeps all its letters, but a class goes with its last clip
+            kept = [label for label in kept if label not in labels_gone]
+            # Listing Hello beside hello would declare them two signs, which is for the user to do.
             taken = {loosely(label) for label in kept}
             added = [label for key, label in {loosely(each): each for each in added}.items() if key not in taken]
         with blaming(self.root):
-            write_index(self.root, table, TASKS[self.task]((*kept, *added)))
+            write_index(self.root, table, self.kind((*kept, *added)))
             write_text(self.root / _LEDGER, _Ledger(entries=self.entries).model_dump_json())
             wanted = {entry.path for entry in self.entries} | {self._get(row, "path") for row in self.rows}
             for file in (self.root / CLIPS).iterdir():

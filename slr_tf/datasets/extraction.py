@@ -45,17 +45,17 @@ def extract_landmarks(
         raise InputError(f"{out}: it lies inside {videos}, where it would be taken for a sign; choose another folder")
     index = read_index(videos)
     with exclusive(root):
-        ExtractedIndex(root, index.task.name)  # refuses a folder that it cannot add to, before hours of tracking
+        ExtractedIndex(root, type(index.task))  # refuses a folder that it cannot add to, before hours of tracking
         remove_leftovers(root / CLIPS)
         paths = _extract_all(index, root, skip_bad, workers or min(os.cpu_count() or 1, _MAX_DEFAULT_WORKERS))
         # Read again, since the user may have edited it meanwhile.
-        extracted = ExtractedIndex(root, index.task.name)
+        extracted = ExtractedIndex(root, type(index.task))
         extracted.mapped = extracted.mapped or (index.task.labels if index.has_map else ())
         source, entries = _relative(Path(videos), root), []
         for clip in index.table.loc[sorted(paths)].itertuples():
             video, frames = _relative(index.folder / clip.path, root), (clip.frame_start, clip.frame_end)
             cells = {"path": paths[clip.Index], "source_video": clip.path, "participant_id": clip.signer}
-            cells |= {extracted.label_column: clip.label, "split": clip.split}
+            cells |= {index.task.column: clip.label, "split": clip.split}
             entries.append(Entry(source=source, video=video, frames=frames, cells=cells))
         return extracted.update(source, entries)
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.text import as_name
 from slr_tf.datasets.index_columns import known_columns
 from slr_tf.datasets.index_files import INDEX_SUFFIXES, UNREAD_SUFFIXES, NoIndexError, read_sheets, visible
 from slr_tf.datasets.split_names import split_mentioned, split_named
 from slr_tf.readers.array_files import frame_files
 from slr_tf.readers.landmark_files import SUFFIXES
-from slr_tf.readers.text import as_name
+from slr_tf.tasks import DEFAULT_TASK
 
 _MAX_DEPTH = 4
 _INDEX_NAME = re.compile("index|labels|metadata|annotations", re.IGNORECASE)
@@ -122,10 +123,12 @@ def _read_levels(clips: list[Path], mapped_signs: Collection[str]) -> pd.DataFra
         # Where the splits have their own folders, train and test are signs like any other.
         if not (is_sign and splits and not _holds_splits(folders, level, mapped_signs)):
             _refuse_split_names(sorted(set(folders[level])), is_sign, mapped_signs)
-    roles = dict(zip(rest[::-1], ("sign", "participant_id"), strict=False)) | dict.fromkeys(splits, "split")
+    roles = dict(zip(rest[::-1], (DEFAULT_TASK.column, "participant_id"), strict=False)) | dict.fromkeys(
+        splits, "split"
+    )
     table = folders.rename(columns=roles)
-    if table.sign.nunique() < 2:
-        raise InputError(f"it has no index, and all its clips are in one folder, {table.sign[0]}")
+    if (signs := table[DEFAULT_TASK.column]).nunique() < 2:
+        raise InputError(f"it has no index, and all its clips are in one folder, {signs[0]}")
     return table.assign(split=table.split.map(split_mentioned)) if splits else table
 
 
@@ -146,7 +149,7 @@ def _refuse_split_names(names: list[str], is_sign: bool, mapped_signs: Collectio
         splits = [name for name in names if split_named(name) or split_mentioned(name) in ("train", "test")]
     if splits:
         stray = next((name for name in names if name not in splits), None)
-        role = "sign" if is_sign else "signer"
+        role = DEFAULT_TASK.unit if is_sign else "signer"
         raise InputError(
             f"the folder {splits[0]} is named like a split, but "
             + (f"{stray} beside it is not; move one of them away" if stray else "another folder gives the splits")

@@ -1,19 +1,18 @@
 """Which column of an index says what."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import pandas as pd
 
 from slr_tf.core.errors import InputError
 from slr_tf.datasets.ranges import RANGE_COLUMNS
 from slr_tf.datasets.split_names import SPLITS, split_named
+from slr_tf.tasks import DEFAULT_TASK, TASKS, Task
 
 # Each column's names, in order of preference, as `_key` writes them.
-_NAMES = {
-    "path": "path filepath videopath file filename videofile videoname video",
-    "sign": "sign label gloss word class classname",
-    "phrase": "phrase",
+_PATH_NAMES = "path filepath videopath file filename videofile videoname video"
+_OTHER_NAMES = {
     "sequence_id": "sequenceid",
     "participant_id": " ".join(
         f"{who}id {who} {who}name" for who in ("participant", "signer", "subject", "person", "user", "speaker")
@@ -34,38 +33,47 @@ _SPLIT_COLUMNS = ("subset", "set", "partition", "datasplit", "splitname")
 
 def known_columns(header: Iterable[str]) -> set[str]:
     keys = set(map(_key, header))
-    return {role for role, names in _NAMES.items() if not keys.isdisjoint(names.split())}
+    return {role for role, names in _names().items() if not keys.isdisjoint(names)}
+
+
+def tasks_of(roles: Container[str]) -> list[type[Task]]:
+    """The tasks whose column is among `roles`."""
+    return [kind for kind in TASKS.values() if kind.column in roles]
 
 
 def missing_column(header: Iterable[str]) -> str | None:
     """What a header lacks to be that of an index."""
-    known = known_columns(header)
-    return "path" if "path" not in known else "sign" if known.isdisjoint(("sign", "phrase")) else None
+    if "path" not in (known := known_columns(header)):
+        return "path"
+    return None if tasks_of(known) else DEFAULT_TASK.column
 
 
 def choose_columns(cells: pd.DataFrame) -> dict[str, int]:
-    """The place of the column that is read for each of path, sign, split and so on."""
+    """The place of the column that is read for each role: the path, one task's column, the split and so on."""
     keys = list(map(_key, cells.columns))
     filled = [any(map(str.strip, cells.iloc[:, at])) for at in range(len(keys))]
     places = {}
-    for role, names in _NAMES.items():
-        found = [keys.index(name) for name in names.split() if name in keys]
-        if found:
+    for role, names in _names().items():
+        if found := [keys.index(name) for name in names if name in keys]:
             places[role] = next((at for at in found if filled[at]), found[0])
             if keys.count(keys[places[role]]) > 1:
                 raise InputError(f"it has two columns named {cells.columns[places[role]]}")
-    if "sign" in places and "phrase" in places:
-        sign, phrase = places["sign"], places["phrase"]
-        if filled[sign] and filled[phrase]:
-            raise InputError(
-                f"it has both {cells.columns[sign]}, for isolated signs, and {cells.columns[phrase]}, for "
-                "fingerspelling; rename the column that does not hold the labels"
-            )
-        del places["sign" if filled[phrase] else "phrase"]
+    kinds = tasks_of(places)
+    chosen = [kind for kind in kinds if filled[places[kind.column]]] or kinds[:1]
+    if len(chosen) > 1:
+        first, second, *_ = (f"{cells.columns[places[kind.column]]}, for {kind.description}" for kind in chosen)
+        raise InputError(f"it has both {first}, and {second}; rename the column that does not hold the labels")
+    for kind in set(kinds) - set(chosen):
+        del places[kind.column]
     _choose_range(places, filled, list(cells.columns))
     if len(cells):
-        _choose_split(places, cells)
+        _choose_split(places, cells, labels_at=places[chosen[0].column] if chosen else 0)
     return places
+
+
+def _names() -> dict[str, list[str]]:
+    labels = {kind.column: list(map(_key, (kind.column, *kind.column_aliases))) for kind in TASKS.values()}
+    return {"path": _PATH_NAMES.split(), **labels, **{role: names.split() for role, names in _OTHER_NAMES.items()}}
 
 
 def _choose_range(places: dict[str, int], filled: list[bool], header: list[str]) -> None:
@@ -84,9 +92,9 @@ def _choose_range(places: dict[str, int], filled: list[bool], header: list[str])
         places.pop("fps", None)
 
 
-def _choose_split(places: dict[str, int], cells: pd.DataFrame) -> None:
+def _choose_split(places: dict[str, int], cells: pd.DataFrame, labels_at: int) -> None:
     """A column of split names gives the splits, whatever it is called."""
-    labels = cells.iloc[:, places.get("sign", places.get("phrase", 0))].str.lower()
+    labels = cells.iloc[:, labels_at].str.lower()
     found = [places["split"]] if "split" in places else []
     for at, name in enumerate(cells.columns):
         if at in places.values():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from slr_tf.core.errors import InputError, blaming
-from slr_tf.datasets.index_columns import known_columns, missing_column
+from slr_tf.datasets.index_columns import known_columns, missing_column, tasks_of
 from slr_tf.datasets.split_names import SPLITS, split_mentioned, split_named, without_split
 from slr_tf.readers.checks import DAMAGE, check_file_size
 from slr_tf.readers.text import HEADER_LINES, TEXT_SUFFIXES, read_delimited, unescape_formula
@@ -50,14 +50,14 @@ def find_sheets(data: Path) -> list[Sheet]:
         sheets = read_sheets(main)
         if not (split := split_mentioned(main.stem)):
             return sheets
-        others = [path for path in _tables(folder) if split_mentioned(path.stem) not in ("", split)]
+        others = [path for path in list_tables(folder) if split_mentioned(path.stem) not in ("", split)]
         for name in SPLITS:
             paths = [path for path in others if split_mentioned(path.stem) == name]
             alike = [path for path in paths if without_split(path.stem) == without_split(main.stem)]
             same_kind = [path for path in alike if path.suffix == main.suffix]
             sheets += _only_index(same_kind or alike or (paths if data.is_dir() else []))
         return sheets
-    sheets = list(_indexes(_tables(folder)))
+    sheets = list(_indexes(list_tables(folder)))
     by_split = [split_mentioned(path.stem) for path in {sheet.path for sheet in sheets}]
     if not all(by_split) or len(set(by_split)) < len(by_split):
         _check_one_file(sheets)
@@ -86,7 +86,7 @@ def visible(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__MACOSX")))
 
 
-def _tables(folder: Path) -> list[Path]:
+def list_tables(folder: Path) -> list[Path]:
     return [path for path in visible(folder) if path.suffix.lower() in INDEX_SUFFIXES]
 
 
@@ -143,7 +143,7 @@ def _read_text(path: Path) -> _Table:
             raise InputError(f"line {first + reader.line_num}: its quotes are broken ({error})") from None
 
     rows = parse(skip_spaces=True)
-    if "phrase" in known_columns(header):
+    if any(kind.keeps_spaces for kind in tasks_of(known_columns(header))):
         # A phrase's first space is spelled, unless it stands before a quote or after every separator of its row.
         for line, row in parse(skip_spaces=False).items():
             spaced = [cell for cell in row[1:] if cell.startswith(" ")]

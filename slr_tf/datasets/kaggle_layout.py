@@ -8,7 +8,6 @@ import pandas as pd
 
 from slr_tf.core.files import write_text
 from slr_tf.core.landmarks import ALL_POINTS, NUM_POINTS, PARTS, Clip, column_names
-from slr_tf.datasets.label_maps import LABEL_MAPS
 from slr_tf.readers.text import escape_formula
 from slr_tf.tasks import Task
 
@@ -40,5 +39,5 @@ def wide_table(clips: dict[int, Clip]) -> pd.DataFrame:
 
 def write_index(folder: Path, table: pd.DataFrame, task: Task) -> None:
     """train.csv, which goes last, and the label map."""
-    write_text(folder / LABEL_MAPS[task.name], json.dumps(task.indices))
+    write_text(folder / task.label_map, json.dumps(task.indices))
     write_text(folder / "train.csv", table.astype(str).map(escape_formula).to_csv(index=False))

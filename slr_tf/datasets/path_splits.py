@@ -7,14 +7,14 @@ from itertools import takewhile
 import pandas as pd
 
 from slr_tf.core.errors import InputError
+from slr_tf.core.text import as_name
 from slr_tf.datasets.split_names import SPLITS, split_mentioned, split_named, without_split
-from slr_tf.readers.text import as_name
 
 
-def with_splits_of_paths(clips: pd.DataFrame) -> pd.Series:
+def with_splits_of_paths(table: pd.DataFrame) -> pd.Series:
     """Each clip's split, filled in from its folders if some lie in val or test. `place` names each row's line."""
-    given = clips.split != ""
-    folders = [path.split("/")[:-1] for path in clips.path]
+    given = table.split != ""
+    folders = [path.split("/")[:-1] for path in table.path]
     # Folders above the whole data set say nothing about its clips.
     is_outside = any(parts[:1] in ([""], [".."]) or ":" in "".join(parts[:1]) for parts in folders)
     common = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
@@ -30,14 +30,14 @@ def with_splits_of_paths(clips: pd.DataFrame) -> pd.Series:
 
     def refuse(wrong: pd.Series, cause: str) -> None:
         if wrong.any():
-            raise InputError(f"{clips.place[wrong.idxmax()]}: {clips.path[wrong.idxmax()]} {cause}")
+            raise InputError(f"{table.place[wrong.idxmax()]}: {table.path[wrong.idxmax()]} {cause}")
 
-    marks = pd.Series(list(map(marked, folders, clips.label, clips.signer)), clips.index, dtype=str)
-    refuse(given & (marks == "test") & (clips.split != "test"), "lies in a test folder, but its split is not test")
+    marks = pd.Series(list(map(marked, folders, table.label, table.signer)), table.index, dtype=str)
+    refuse(given & (marks == "test") & (table.split != "test"), "lies in a test folder, but its split is not test")
     if not marks[~given].isin(["val", "test"]).any():
-        return clips.split
+        return table.split
     refuse(~given & (marks == ""), "lies in no split's folder, as other clips do; add a column split")
-    return clips.split.where(given, marks)
+    return table.split.where(given, marks)
 
 
 def _split_folders(names: set[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from slr_tf.core.errors import InputError
 from slr_tf.datasets.index import Index
 from slr_tf.datasets.validation import assign_splits
-from slr_tf.tasks import Signs
+from slr_tf.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -19,23 +19,28 @@ class Plan:
 
 
 def plan_records(index: Index, earlier: pd.DataFrame | None) -> Plan:
-    split, origin = assign_splits(index.table, isinstance(index.task, Signs), earlier)
-    clips = index.table.assign(split=split).rename_axis("number")
+    """`earlier` is the table of the records that are being replaced, if their validation clips should be kept."""
+    task = index.task
+    split, origin = assign_splits(index.table, not task.per_frame, earlier)
+    index = replace(index, table=(table := index.table.assign(split=split).rename_axis("number")))
     # Records with no training clip at all are for `evaluate`.
-    if not isinstance(index.task, Signs) or not (trained := trained_signs(clips)):
-        return Plan(replace(index, table=clips), origin, [], [])
+    if not (trained := trained_classes(task, table)):
+        return Plan(index, origin, [], [])
     if len(trained) == 1:
-        raise InputError(f"only the sign {trained.pop()!r} has clips to train on; a model needs two signs or more")
-    untrained = [sign for sign in index.task.labels if sign not in trained]
-    if index.has_map:  # which promises each sign its place among the model's scores
-        return Plan(replace(index, table=clips), origin, untrained, [])
-    task = Signs(tuple(sign for sign in index.task.labels if sign in trained))
-    unusable = clips[(clips.split == "val") & ~clips.label.isin(trained)]
+        cause = f"only the {task.unit} {trained.pop()!r} has clips to train on"
+        raise InputError(f"{cause}; a model needs two {task.unit}s or more")
+    untrained = [label for label in task.labels if label not in trained]
+    if index.has_map:  # which promises each label its place among the model's scores
+        return Plan(index, origin, untrained, [])
+    task = replace(task, labels=tuple(label for label in task.labels if label in trained))
+    unusable = table[(table.split == "val") & ~table.label.isin(trained)]
     left_out = [
-        f"{index.folder / row.path}: the sign {row.label!r} has no training clip" for row in unusable.itertuples()
+        f"{index.folder / row.path}: the {task.unit} {row.label!r} has no training clip"
+        for row in unusable.itertuples()
     ]
-    return Plan(replace(index, task=task, table=clips.drop(unusable.index)), origin, untrained, left_out)
+    return Plan(replace(index, task=task, table=table.drop(unusable.index)), origin, untrained, left_out)
 
 
-def trained_signs(clips: pd.DataFrame) -> set[str]:
-    return set(clips.label[clips.split == "train"])
+def trained_classes(task: Task, table: pd.DataFrame) -> set[str]:
+    """The labels of the training clips, where each clip is of one class. Nothing for a task of sequences."""
+    return set() if task.per_frame else set(table.label[table.split == "train"])

@@ -24,20 +24,20 @@ class Division(BaseModel, frozen=True):
     folds: int = Field(default=8, ge=2)
     fold_by: Literal["auto", "signer", "random"] = "auto"
 
-    def apply(self, clips: pd.DataFrame) -> pd.Series:
+    def apply(self, table: pd.DataFrame) -> pd.Series:
         """Each clip's split under this division; "unused" if it has none."""
-        split = clips.split.copy()
+        split = table.split.copy()
         if self.fold is None:
-            split[clips.split == "train"] = "unused"
-            split[clips.split.isin(self.train_on)] = "train"
+            split[table.split == "train"] = "unused"
+            split[table.split.isin(self.train_on)] = "train"
         else:
-            pool = clips[clips.split.isin(["train", "val"]) & ~clips.supplemental]
+            pool = table[table.split.isin(["train", "val"]) & ~table.supplemental]
             split[pool.index] = "train"
-            split[self._held_out(pool, self.fold, self._by_signer(clips))] = "val"
+            split[self._held_out(pool, self.fold, self._by_signer(table))] = "val"
         # Supplemental clips of a held-out signer would show that signer to the model.
-        main = clips.signer[~clips.supplemental]
+        main = table.signer[~table.supplemental]
         unseen = set(main) - set(main[split[main.index] == "train"]) - {""}
-        split[clips.supplemental & (split == "train") & clips.signer.isin(unseen)] = "unused"
+        split[table.supplemental & (split == "train") & table.signer.isin(unseen)] = "unused"
         return split
 
     def _held_out(self, pool: pd.DataFrame, fold: int, by_signer: bool) -> pd.Index:
@@ -52,17 +52,17 @@ class Division(BaseModel, frozen=True):
             raise InputError(f"{self.folds} folds by signer need as many named signers; set folds or fold_by=random")
         return named.index[list(GroupKFold(self.folds).split(named, groups=named.signer))[fold][1]]
 
-    def describe(self, clips: pd.DataFrame) -> str:
-        return f"fold {self.fold} of {self.folds}, {'by signer' if self._by_signer(clips) else 'at random'}"
+    def describe(self, table: pd.DataFrame) -> str:
+        return f"fold {self.fold} of {self.folds}, {'by signer' if self._by_signer(table) else 'at random'}"
 
-    def _by_signer(self, clips: pd.DataFrame) -> bool:
-        return has_signers(clips) if self.fold_by == "auto" else self.fold_by == "signer"
+    def _by_signer(self, table: pd.DataFrame) -> bool:
+        return has_signers(table) if self.fold_by == "auto" else self.fold_by == "signer"
 
 
-def has_signers(clips: pd.DataFrame) -> bool:
+def has_signers(table: pd.DataFrame) -> bool:
     """Whether most clips name one of several signers. The others are never held out by signer."""
-    named = clips.signer[clips.signer != ""]
-    return len(named) > len(clips) / 2 and named.nunique() > 1
+    named = table.signer[table.signer != ""]
+    return len(named) > len(table) / 2 and named.nunique() > 1
 
 
 def describe_signers(measured: pd.Series, trained: pd.Series) -> str:

@@ -9,9 +9,9 @@ from collections import Counter
 
 import pandas as pd
 
+from slr_tf.core.text import loosely
 from slr_tf.datasets.ranges import FIRST
 from slr_tf.datasets.splits import has_signers
-from slr_tf.readers.text import loosely
 
 VALIDATION_SHARE = 0.2
 GIVEN = "the index's split"
@@ -19,15 +19,15 @@ GIVEN = "the index's split"
 _EARLIER_LOTS = {"val": -1.0, "train": math.inf}
 
 
-def assign_splits(clips: pd.DataFrame, keep_labels: bool, earlier: pd.DataFrame | None = None) -> tuple[pd.Series, str]:
+def assign_splits(table: pd.DataFrame, keep_labels: bool, earlier: pd.DataFrame | None = None) -> tuple[pd.Series, str]:
     """The index's splits, with val drawn from the clips that it gives none; and where val comes from, in words.
 
     With `keep_labels`, every label keeps a clip to train on. No clip that is in train in the table `earlier` goes to
     val, and those in val stay there if they can.
     """
-    split = clips.split.replace("", "train")
-    pool = clips[~clips.supplemental & (clips.split == "")]
-    if pool.empty or (clips.split[~clips.supplemental] == "val").any():
+    split = table.split.replace("", "train")
+    pool = table[~table.supplemental & (table.split == "")]
+    if pool.empty or (table.split[~table.supplemental] == "val").any():
         return split, GIVEN
     decided = _earlier_lots(pool, earlier)
     pool = pool if keep_labels else pool.assign(label="")
@@ -43,19 +43,19 @@ def assign_splits(clips: pd.DataFrame, keep_labels: bool, earlier: pd.DataFrame 
     return split, "a stratified random share"
 
 
-def _validation_signers(clips: pd.DataFrame, decided: pd.Series) -> list[str]:
-    if not has_signers(clips):
+def _validation_signers(table: pd.DataFrame, decided: pd.Series) -> list[str]:
+    if not has_signers(table):
         return []
-    named = clips[clips.signer != ""]
+    named = table[table.signer != ""]
     signers = dict(iter(named.label.groupby(named.signer)))
     lots = {name: _lot(loosely(name)) + decided[labels.index].sum() for name, labels in signers.items()}
     held: list[str] = []
-    rest = Counter(clips.label)
+    rest = Counter(table.label)
     for name in sorted(lots, key=lots.__getitem__):
         if lots[name] >= (VALIDATION_SHARE if held else math.inf) or len(held) >= _most_held(len(signers)):
             break
         without = rest - Counter(signers[name])
-        if without.total() >= len(clips) / 2 and len(without) == len(rest):
+        if without.total() >= len(table) / 2 and len(without) == len(rest):
             held.append(name)
             rest = without
     return held
@@ -66,22 +66,22 @@ def _most_held(count: int | pd.Series) -> int | pd.Series:
     return (count + 1) // 3
 
 
-def _earlier_lots(clips: pd.DataFrame, earlier: pd.DataFrame | None) -> pd.Series:
+def _earlier_lots(table: pd.DataFrame, earlier: pd.DataFrame | None) -> pd.Series:
     """What to add to each clip's lot: 0 if it is new. A clip that is given another signer counts as new."""
-    lots = pd.Series(0.0, clips.index)
+    lots = pd.Series(0.0, table.index)
     for column in ("path", "source_video"):
         if earlier is not None and column in earlier:
-            old, new = (_names(each, each[column]) + each.signer.map(loosely) for each in (earlier, clips))
+            old, new = (_names(each, each[column]) + each.signer.map(loosely) for each in (earlier, table))
             known = earlier.split.map(_EARLIER_LOTS)[earlier[column] != ""].groupby(old).max()
             lots = lots.where(lots != 0, new.map(known).fillna(0))
     return lots
 
 
-def _names(clips: pd.DataFrame, files: pd.Series) -> pd.Series:
+def _names(table: pd.DataFrame, files: pd.Series) -> pd.Series:
     """An id counts only for a sequence among others in a file. Elsewhere it may be a row's number, which shifts."""
-    starts = clips.get("frame_start", pd.Series(FIRST, clips.index))
-    is_sequence = pd.concat([clips.path, starts], axis=1).duplicated(keep=False)
-    return files + "\n" + clips.sequence_id.where(is_sequence, "") + "\n" + starts.astype(str) + "\n"
+    starts = table.get("frame_start", pd.Series(FIRST, table.index))
+    is_sequence = pd.concat([table.path, starts], axis=1).duplicated(keep=False)
+    return files + "\n" + table.sequence_id.where(is_sequence, "") + "\n" + starts.astype(str) + "\n"
 
 
 def _lot(name: str) -> float:

@@ -4,7 +4,7 @@ import tensorflow as tf
 from keras import ops
 
 from slr_tf.layers.padding import Padding
-from slr_tf.tasks.phrases import PADDING_LOGIT
+from slr_tf.tasks.sequences import PADDING_LOGIT
 
 
 def blank_padding(logits: tf.Tensor, padding: Padding) -> tf.Tensor:

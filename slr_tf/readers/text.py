@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +16,6 @@ HEADER_LINES = 20
 # What a spreadsheet would run. Apostrophes before it are matched too, so that escaping can be undone.
 _FORMULA = r"(?!-\d+(?:\.\d+)?$)'*\s*[=+\-@]"
 _ESCAPED = re.compile(f"^'(?={_FORMULA})")
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
-# As East Asian keyboards type Latin letters and digits.
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F) if chr(code).isalnum()}
 
 
 class Delimited(NamedTuple):
@@ -36,21 +32,6 @@ def column_name(cell: str) -> str:
 def as_id(cell: str) -> str:
     """pandas and spreadsheets write the whole numbers of a column with a gap as 12.0."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
-
-
-def plain(text: str) -> str:
-    """One spelling for texts that look the same: Unicode's NFC, ordinary spaces, and no invisible marks."""
-    return unicodedata.normalize("NFC", re.sub(r"\s", " ", text.translate(_INVISIBLE)))
-
-
-def as_name(text: str) -> str:
-    """A sign's or a signer's name: `plain`, with letters of the usual width and single spaces between its words."""
-    return " ".join(plain(text.translate(_FULL_WIDTH)).split())
-
-
-def loosely(name: str) -> str:
-    """The same for names that differ only by case or by a full stop at the end, as typing makes them."""
-    return name.casefold().rstrip(".")
 
 
 def escape_formula(cell: str) -> str:

@@ -14,7 +14,6 @@ from pydantic.dataclasses import dataclass
 from slr_tf.augment.augmentation import Probability
 from slr_tf.core.errors import InputError, blaming, describe
 from slr_tf.features import Preprocessor
-from slr_tf.tasks.task import TaskName
 from slr_tf.training.devices import PrecisionName
 from slr_tf.training.pipeline import FeatureStep, LandmarkStep
 
@@ -27,7 +26,7 @@ class Settings:
     """docs/recipes.md explains each field."""
 
     name: str
-    task: TaskName
+    task: str
     preprocessor: Callable[..., Preprocessor]
     network: Callable[..., keras.layers.Layer]  # called with the number of classes and `network_options`
     network_options: Mapping[str, Any] = Field(default_factory=dict)

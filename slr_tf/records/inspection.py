@@ -9,7 +9,6 @@ import pandas as pd
 from slr_tf.core.errors import listed
 from slr_tf.core.landmarks import HANDS, LEFT_HAND, NOSE, RIGHT_HAND, UPPER_LIP, Clip
 from slr_tf.records.records import Records
-from slr_tf.tasks import Signs
 
 _PARTS = {"left hand": LEFT_HAND[0], "right hand": RIGHT_HAND[0], "pose": NOSE, "face": UPPER_LIP}
 _FEW_FRAMES, _RARELY, _TIMES_THE_MEDIAN = 4, 0.1, 8
@@ -42,30 +41,30 @@ class Inspection:
 
 def inspect_records(records: Records) -> Inspection:
     """The test split is counted, and its landmarks are not read."""
-    clips = records.table
-    groups = {"sign": clips.label} if isinstance(records.task, Signs) else {}
-    groups["signer"] = clips.signer.replace("", "(not named)")
+    table = records.table
+    groups = {} if records.task.per_frame else {records.task.unit: table.label}
+    groups["signer"] = table.signer.replace("", "(not named)")
     counts = {
-        name: pd.crosstab(group, clips.split).rename_axis(index=None, columns=None) for name, group in groups.items()
+        name: pd.crosstab(group, table.split).rename_axis(index=None, columns=None) for name, group in groups.items()
     }
-    quantiles = clips.frames.quantile([0, 0.05, 0.5, 0.95, 1]).round().astype(int).tolist()
+    quantiles = table.frames.quantile([0, 0.05, 0.5, 0.95, 1]).round().astype(int).tolist()
 
-    rows = clips[clips.split != "test"].sort_values(["shard", "place"])
+    rows = table[table.split != "test"].sort_values(["shard", "place"])
     seen = pd.DataFrame(map(_measure, records.read(rows)), rows.index, [*_PARTS, "any hand", "motion"])
-    twins = clips.groupby("fingerprint")
+    twins = table.groupby("fingerprint")
     reasons = {
         "no hand": seen["any hand"] == 0,
         "a hand in under a tenth of its frames": seen["any hand"] < _RARELY * rows.frames,
         "the hands never move": (seen.motion == 0) & (seen["any hand"] > 1),
         "no pose, unlike most clips": (seen.pose == 0) & (seen.pose.median() > 0),
-        f"under {_FEW_FRAMES} frames": clips.frames < _FEW_FRAMES,
-        f"over {_TIMES_THE_MEDIAN} times the median length": clips.frames > _TIMES_THE_MEDIAN * quantiles[2],
+        f"under {_FEW_FRAMES} frames": table.frames < _FEW_FRAMES,
+        f"over {_TIMES_THE_MEDIAN} times the median length": table.frames > _TIMES_THE_MEDIAN * quantiles[2],
         "the same landmarks have another label": twins.label.transform("nunique") > 1,
         "the same landmarks are in another split": twins.split.transform("nunique") > 1,
         "the same landmarks are listed again": twins.label.transform("size") > 1,
     }
-    flags = pd.DataFrame({why: flagged.reindex(clips.index, fill_value=False) for why, flagged in reasons.items()})
-    suspicious = clips.assign(why=flags.idxmax(axis=1))[flags.any(axis=1)]
+    flags = pd.DataFrame({why: flagged.reindex(table.index, fill_value=False) for why, flagged in reasons.items()})
+    suspicious = table.assign(why=flags.idxmax(axis=1))[flags.any(axis=1)]
     return Inspection(
         counts,
         dict(zip(("shortest", "5%", "median", "95%", "longest"), quantiles, strict=True)),

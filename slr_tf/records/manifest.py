@@ -6,7 +6,6 @@ import tensorflow as tf
 from pydantic import BaseModel
 
 from slr_tf.core.errors import InputError, blaming, check_format_version
-from slr_tf.tasks.task import TaskName
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
@@ -15,7 +14,7 @@ CLIP_TABLE_NAME = "clips.parquet"
 
 class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
-    task: TaskName
+    task: str
     labels: tuple[str, ...]
     points: tuple[int, ...]
     digest: str  # of the clips, their labels and their splits

@@ -17,7 +17,7 @@ from slr_tf.datasets.validation import GIVEN
 from slr_tf.records.example import parse_clips, parse_integer
 from slr_tf.records.holds import Hold
 from slr_tf.records.manifest import CLIP_TABLE_NAME, Manifest
-from slr_tf.tasks import TASKS, Task
+from slr_tf.tasks import make_task
 
 
 class Records:
@@ -25,12 +25,16 @@ class Records:
 
     `table` has a row per clip, indexed by the clip's number: its place in the data set's index.
     While this object lives, building the records again leaves the shards that it reads in place.
+
+    Args:
+        path: The folder that `write_records` or `slr-tf build_records` wrote.
     """
 
     def __init__(self, path: PathLike) -> None:
         self.path = os.fspath(path)
         self.manifest = Manifest.read(self.path)
-        self.task: Task = TASKS[self.manifest.task](self.manifest.labels)
+        with blaming(self.path):
+            self.task = make_task(self.manifest.task, self.manifest.labels)
         self.division = Division()
         table = self._locate(CLIP_TABLE_NAME)
         self._hold = Hold(table)

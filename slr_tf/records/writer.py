@@ -22,7 +22,7 @@ from slr_tf.core.errors import InputError, SetupError, blaming, listed
 from slr_tf.core.files import PathLike, exclusive, remove_leftovers, staged, write_text
 from slr_tf.core.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
 from slr_tf.datasets.index import Index, read_index
-from slr_tf.datasets.plan import Plan, plan_records, trained_signs
+from slr_tf.datasets.plan import Plan, plan_records, trained_classes
 from slr_tf.datasets.ranges import cut, shares_test_frames
 from slr_tf.datasets.split_names import SPLITS
 from slr_tf.datasets.validation import GIVEN
@@ -32,7 +32,6 @@ from slr_tf.records.example import serialize
 from slr_tf.records.holds import remove_unread_shards
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
 from slr_tf.records.records import Records
-from slr_tf.tasks import Signs
 
 logger = logging.getLogger(__name__)
 
@@ -75,22 +74,22 @@ def write_records(
                 draft.mkdir()
                 writer = _ShardWriter(plan.index, POINT_SETS[points], layout, draft)
                 with blaming(out, tf.errors.OpError):
-                    clips = writer.write(plan.index.table, workers or os.cpu_count() or 1)
+                    table = writer.write(plan.index.table, workers or os.cpu_count() or 1)
                 faults = sorted(faults + writer.faults)
-                if clips.empty or (faults and not skip_bad):
+                if table.empty or (faults and not skip_bad):
                     raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
-                if not isinstance(index.task, Signs) or trained_signs(clips) == trained_signs(plan.index.table):
+                if trained_classes(index.task, table) == trained_classes(index.task, plan.index.table):
                     break
                 # A sign has lost all its training clips, and the shards hold the numbers of the signs.
                 shutil.rmtree(draft)
-                index = replace(index, table=index.table.drop(plan.index.table.index.difference(clips.index)))
+                index = replace(index, table=index.table.drop(plan.index.table.index.difference(table.index)))
                 with blaming(f"{data}, without the clips that cannot be read"):
                     plan = plan_records(index, earlier)
-            clips.to_parquet(draft / CLIP_TABLE_NAME)
-            manifest = _manifest(plan, clips, POINT_SETS[points], draft, faults)
+            table.to_parquet(draft / CLIP_TABLE_NAME)
+            manifest = _manifest(plan, table, POINT_SETS[points], draft, faults)
         write_text(root / MANIFEST_NAME, manifest.model_dump_json(indent=1))
         remove_unread_shards(root, keep=folder)
-        _report(plan, clips, faults)
+        _report(plan, table, faults)
         return Records(root)
 
 
@@ -103,16 +102,16 @@ def _earlier_clips(root: Path) -> pd.DataFrame | None:
     return None
 
 
-def _manifest(plan: Plan, clips: pd.DataFrame, points: Points, folder: Path, faults: list[str]) -> Manifest:
-    by_split = {name: clips[clips.split == name] for name in SPLITS if (clips.split == name).any()}
-    identity = clips[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
+def _manifest(plan: Plan, table: pd.DataFrame, points: Points, folder: Path, faults: list[str]) -> Manifest:
+    by_split = {name: table[table.split == name] for name in SPLITS if (table.split == name).any()}
+    identity = table[["fingerprint", "label", "signer", "split", "supplemental"]].to_csv()
     return Manifest(
         task=plan.index.task.name,
         labels=plan.index.task.labels,
         points=points,
         digest=hashlib.sha256(identity.encode()).hexdigest()[:16],
         folder=folder.name,
-        shards={name: (folder / name).stat().st_size for name in sorted(set(clips.shard))},
+        shards={name: (folder / name).stat().st_size for name in sorted(set(table.shard))},
         counts={name: len(rows) for name, rows in by_split.items()},
         signers={name: sorted(set(rows.signer) - {""}) for name, rows in by_split.items()},
         split_origin=plan.split_origin,
@@ -131,18 +130,18 @@ class _ShardWriter:
     faults: list[str] = field(default_factory=list)
     stopped: Event = field(default_factory=Event)
 
-    def write(self, clips: pd.DataFrame, workers: int) -> pd.DataFrame:
+    def write(self, table: pd.DataFrame, workers: int) -> pd.DataFrame:
         """Returns the rows that were written, with their frames, fingerprint, shard and place in it."""
         files = defaultdict(list)
-        for row in clips.itertuples():
+        for row in table.itertuples():
             files[row.path].append(row)
-        if len(files) < len(clips):
+        if len(files) < len(table):
             workers = max(1, min(workers, _POINTS_READ_AT_ONCE // len(self.points)))
         # Shuffled, because an index sorted by sign would otherwise defeat a shuffle buffer of bounded size.
         paths = np.random.default_rng(0).permutation(np.array(list(files), object))
-        count = min(len(paths), max(2, -(-len(clips) // _CLIPS_PER_JOB)))
+        count = min(len(paths), max(2, -(-len(table) // _CLIPS_PER_JOB)))
         jobs = [{path: files[path] for path in share} for share in np.array_split(paths, count)]
-        with tqdm(total=len(clips), unit="clip", disable=None) as progress, ThreadPoolExecutor(workers) as pool:
+        with tqdm(total=len(table), unit="clip", disable=None) as progress, ThreadPoolExecutor(workers) as pool:
             try:
                 done = list(pool.map(self._write_job, range(count), jobs, [progress.update] * count))
             finally:
@@ -151,7 +150,7 @@ class _ShardWriter:
             [row for job in done for row in job], columns=["number", "frames", "fingerprint", "shard"]
         )
         written["place"] = written.groupby("shard").cumcount()
-        return clips.join(written.set_index("number"), how="inner").sort_index()
+        return table.join(written.set_index("number"), how="inner").sort_index()
 
     def _write_job(self, job: int, files: dict[str, list], advance: Callable[[], object]) -> list[tuple]:
         written = []
@@ -211,14 +210,14 @@ def _fingerprint(clip: Clip, points: Points) -> int:
     return int.from_bytes(hashlib.sha256(shared.data).digest()[:8], "little", signed=True)
 
 
-def _report(plan: Plan, clips: pd.DataFrame, faults: list[str]) -> None:
+def _report(plan: Plan, table: pd.DataFrame, faults: list[str]) -> None:
     task = plan.index.task
+    is_in_two_splits = table.groupby("fingerprint").split.transform("nunique") > 1
+    is_unmapped = table.label.map(task.encode).isna() & task.per_frame
     concerns = {
-        "stand in more than one split, which flatters scores": clips.groupby("fingerprint").split.transform("nunique")
-        > 1,
-        "have a character outside the map; they are scored but not trained on": clips.label.map(task.encode).isna()
-        & (not isinstance(task, Signs)),
-        "have a phrase too long for their frames": (clips.label.map(task.frames_needed) > clips.frames),
+        "stand in more than one split, which flatters scores": is_in_two_splits,
+        f"have a {task.unit} outside the map; they are scored but not trained on": is_unmapped,
+        f"have a {task.column} too long for their frames": table.label.map(task.frames_needed) > table.frames,
     }
     if plan.untrained:
         fate = "The model will never answer them" + ", but they keep their numbers in the map" * plan.index.has_map
@@ -228,5 +227,5 @@ def _report(plan: Plan, clips: pd.DataFrame, faults: list[str]) -> None:
         logger.warning("Left out, and noted in the manifest:%s", listed(left_out))
     for concern, affected in concerns.items():
         if affected.any():
-            first = clips[affected].iloc[0]
+            first = table[affected].iloc[0]
             logger.warning("%d clips %s. The first: %s %s", affected.sum(), concern, first.path, first.sequence_id)

@@ -12,7 +12,6 @@ from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
 from slr_tf.core.landmarks import LEFT_HAND, RIGHT_HAND, Clip
 from slr_tf.readers.in_memory import as_clip
-from slr_tf.tasks import Phrases
 from slr_tf.tasks.metadata import Metadata
 
 # What LiteRT raises for a damaged model, and what its wrong names or shapes lead to.
@@ -22,7 +21,10 @@ _DAMAGE = (ValueError, RuntimeError, LookupError, TypeError, MemoryError)
 class Recognizer:
     """An exported model with its labels. Threads may share one, and then run in parallel.
 
-    `beam_width` above 1 decodes fingerspelling by beam search, in place of the greedy decoding inside the file.
+    Args:
+        path: A .tflite file that slr_tf exported.
+        threads: How many threads one prediction may use.
+        beam_width: Above 1, fingerspelling is decoded by beam search, in place of the file's greedy decoding.
     """
 
     def __init__(self, path: PathLike, *, threads: int = 1, beam_width: int = 1) -> None:
@@ -30,8 +32,10 @@ class Recognizer:
         self.task = self.metadata.task
         if beam_width < 1 or threads < 1:
             raise InputError("the beam width and the number of threads must be at least 1")
-        if beam_width > 1 and not isinstance(self.task, Phrases):
-            raise InputError(f"{path}: beam search is for fingerspelling, and this model recognises isolated signs")
+        if beam_width > 1 and not self.task.per_frame:
+            raise InputError(
+                f"{path}: beam search is for fingerspelling, and this model recognises {self.task.description}"
+            )
         self._beam_width, self._threads = beam_width, threads
         with blaming(path), open(os.fspath(path), "rb") as file:
             self._content = file.read()
@@ -57,7 +61,7 @@ class Recognizer:
             if "hand_seen" in outputs and not outputs["hand_seen"] and _has_wrist_relative_hand(clip):
                 outputs["hand_seen"] = np.ones(1, np.float32)  # exports of 0.1.0 take a wrist at 0 for no hand
             prediction = self.task.from_outputs(outputs, self.metadata.calibration)
-        if self._beam_width > 1 and len(clip) and isinstance(self.task, Phrases):
+        if self._beam_width > 1 and len(clip):
             return self.task.search(prediction.logits, self._beam_width)
         return prediction
 

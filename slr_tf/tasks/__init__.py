@@ -1,9 +1,33 @@
 """What is recognised: labels, decoding, metrics, and the metadata that a model file carries."""
 
-from slr_tf.tasks.phrases import PhrasePrediction, Phrases
+from collections.abc import Iterable
+
+from slr_tf.core.errors import InputError
+from slr_tf.tasks.phrases import Phrases
+from slr_tf.tasks.sequences import PhrasePrediction, Sequences
 from slr_tf.tasks.signs import SignPrediction, Signs
 from slr_tf.tasks.task import Task
 
-TASKS: dict[str, type[Signs] | type[Phrases]] = {Signs.name: Signs, Phrases.name: Phrases}
+# A new task goes in here, and its objective in `training.objectives.OBJECTIVES`.
+TASKS: dict[str, type[Task]] = {Signs.name: Signs, Phrases.name: Phrases}
+# The task of a data set that has no index, only a folder for each label.
+DEFAULT_TASK: type[Task] = Signs
 
-__all__ = ["TASKS", "PhrasePrediction", "Phrases", "SignPrediction", "Signs", "Task"]
+__all__ = [
+    "DEFAULT_TASK",
+    "TASKS",
+    "PhrasePrediction",
+    "Phrases",
+    "Sequences",
+    "SignPrediction",
+    "Signs",
+    "Task",
+    "make_task",
+]
+
+
+def make_task(name: str, labels: Iterable[str]) -> Task:
+    """The task that a stored file names, with its labels."""
+    if name not in TASKS:
+        raise InputError(f"its task {name!r} is not one of {', '.join(TASKS)}")
+    return TASKS[name](tuple(labels))

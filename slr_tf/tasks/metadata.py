@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import PathLike
-from slr_tf.tasks import TASKS, Task
+from slr_tf.tasks import Task, make_task
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.task import UNCALIBRATED, Calibration
 
@@ -75,7 +75,7 @@ class Metadata:
             calibration = Calibration(
                 content["temperature"], content["threshold"], content.get("glimpse_threshold", 0.0)
             )
-            task = TASKS[content["task"]](tuple(content["labels"]))
+            task = make_task(content["task"], content["labels"])
             return cls(task, calibration, content["members"], content["frames"], clips)
 
 

@@ -1,110 +1,43 @@
-"""Fingerspelling: a string of characters per clip, learned with CTC.
-
-Logits are [frames, classes]. The characters come first and the blank last; classes between them spell nothing.
-"""
+"""Fingerspelling: a string of characters per clip."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby, pairwise
-from operator import itemgetter
-from statistics import fmean
-from typing import Any
+import logging
+import unicodedata
+from collections.abc import Collection
+from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+from slr_tf.core.landmarks import MODEL_POINTS, column_names
+from slr_tf.core.text import find_twins, plain
+from slr_tf.tasks.sequences import Sequences
 
-from slr_tf.core.landmarks import MODEL_POINTS, Clip, column_names
-from slr_tf.tasks.beam_search import beam_search
-from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
-
-# In a batch, the frames past a clip's end give this logit to all but the blank. CTC and decoding then need no lengths.
-PADDING_LOGIT = -1e4
-_INPUT_POINTS = np.array(MODEL_POINTS)
+logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
-class PhrasePrediction:
-    """The spelled text, and the per-frame logits that it was decoded from."""
-
-    text: str
-    logits: Logits = field(repr=False)
-
-    def __str__(self) -> str:
-        return self.text
-
-    @property
-    def probability(self) -> float:
-        """The mean over the characters that the frames spell, each at its most certain frame. 0 for no character."""
-        best = zip(self.logits.argmax(-1).tolist(), np.exp(log_softmax(self.logits).max(-1)).tolist(), strict=True)
-        runs = groupby(best, key=itemgetter(0))
-        peaks = [max(run)[1] for index, run in runs if index != self.logits.shape[1] - 1]
-        return fmean(peaks) if self.text and peaks else 0.0
-
-    @property
-    def doubt(self) -> str | None:
-        return None if self.text.strip() else "no characters"
-
-    def to_json(self) -> dict[str, Any]:
-        return {"text": self.text}
-
-    def describe(self) -> str:
-        return self.text
-
-
-class Phrases(Task):
+class Phrases(Sequences):
     name = "phrases"
-    input_shape = (3 * len(MODEL_POINTS),)
-    metric = "score"
-    per_frame = True
+    description = "fingerspelling"
+    unit = "character"
+    column = "phrase"
+    label_map = "character_to_prediction_index.json"
+    supplemental_index = "supplemental_metadata.csv"
+    keeps_spaces = True
+    separator = ""
     default_recipe = "speller"
-
-    @property
-    def num_classes(self) -> int:
-        return len(self.labels) + 1
 
     @staticmethod
     def units(text: str) -> list[str]:
         return list(text)
 
-    def encode(self, truth: str) -> list[int] | None:
-        known = all(character in self.indices for character in truth)
-        return [self.indices[character] for character in truth] if known else None
+    @staticmethod
+    def spell(text: str, mapped: Collection[str] = ()) -> str:
+        """Accents are joined to their letters, unless the map has them apart."""
+        joined = plain(text)
+        forms = () if text.isascii() else (joined, unicodedata.normalize("NFD", joined), text)
+        return next((form for form in forms if set(form) <= set(mapped)), joined)
 
-    def frames_needed(self, truth: str) -> int:
-        # CTC needs a blank between equal neighbours.
-        return len(truth) + sum(first == second for first, second in pairwise(truth))
-
-    def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
-        return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), *self.input_shape)
-
-    def from_logits(self, logits: Logits, calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
-        return PhrasePrediction(self._spell(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
-
-    def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
-        # An export of fixed shapes pads both.
-        rows = outputs["outputs"][outputs["outputs"].any(-1)]
-        return PhrasePrediction(self._spell(rows.argmax(-1).tolist()), self.without_padding(outputs["logits"]))
-
-    def without_padding(self, logits: Logits) -> Logits:
-        return logits[~(logits[:, 0] < PADDING_LOGIT / 2)]
-
-    def search(self, logits: Logits, beam_width: int) -> PhrasePrediction:
-        """Decode with a beam, which sums over the alignments of each text."""
-        log_probabilities = log_softmax(logits)
-        characters, silent = np.split(log_probabilities, [len(self.labels)], axis=-1)
-        return PhrasePrediction(
-            self._spell(beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)), logits
-        )
-
-    def measure(self, predictions: Iterable[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
-        from rapidfuzz.distance import Levenshtein  # not part of an install for prediction alone
-
-        edits = sum(Levenshtein.distance(guess.text, truth) for guess, truth in zip(predictions, truths, strict=True))
-        return {"score": 1 - edits / max(sum(map(len, truths)), 1)}
+    def check_labels(self, used: set[str], folder: Path, has_map: bool) -> None:
+        if twins := find_twins(self.labels, str.casefold):
+            logger.warning("%s: capitals and small letters, such as %r and %r, are learned apart.", folder, *twins)
 
     def submission_files(self) -> dict[str, str]:
         return {"inference_args.json": json.dumps({"selected_columns": column_names(MODEL_POINTS)})}
-
-    def _spell(self, indices: Iterable[int]) -> str:
-        return "".join(self.labels[index] for index in indices if index < len(self.labels))

@@ -1,14 +1,20 @@
 """Isolated signs: one label per clip."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import NUM_POINTS, Clip
+from slr_tf.core.text import find_twins, loosely
 from slr_tf.tasks.glimpses import GLIMPSE_FRAMES, fit_glimpse_threshold
 from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,10 @@ class SignPrediction:
 
 class Signs(Task):
     name = "signs"
+    description = "isolated signs"
+    unit = column = "sign"
+    column_aliases = ("label", "gloss", "word", "class", "class_name")
+    label_map = "sign_to_prediction_index_map.json"
     input_shape = (NUM_POINTS, 3)
     metric = "top1"
     per_frame = False
@@ -70,11 +80,19 @@ class Signs(Task):
     def units(text: str) -> list[str]:
         return [text]
 
-    def encode(self, truth: str) -> list[int] | None:
-        return [self.indices[truth]] if truth in self.indices else None
-
-    def frames_needed(self, truth: str) -> int:
-        return 1
+    def check_labels(self, used: set[str], folder: Path, has_map: bool) -> None:
+        path = folder / self.label_map
+        if unmapped := sorted(used - set(self.labels)):
+            sign = unmapped[0]
+            other = next((f", which it spells {each!r}" for each in self.labels if loosely(each) == loosely(sign)), "")
+            raise InputError(f"{path}: it lacks {len(unmapped)} of the signs, such as {sign!r}{other}")
+        if twins := find_twins(self.labels, loosely):
+            cause = f"the signs {twins[0]!r} and {twins[1]!r} differ only by case or a full stop"
+            if not has_map:
+                raise InputError(
+                    f"{folder}: {cause}; spell them alike, or list both in {path.name} if they are two signs"
+                )
+            logger.warning("%s: %s. They are two signs, because this map lists both.", path, cause)
 
     def to_inputs(self, clip: Clip) -> Clip:
         return clip
@@ -104,6 +122,3 @@ class Signs(Task):
     def measure(self, predictions: Iterable[SignPrediction], truths: Sequence[str]) -> dict[str, float]:
         hits = [(truth == guess.label, truth in guess.top(5)) for guess, truth in zip(predictions, truths, strict=True)]
         return dict(zip(("top1", "top5"), np.mean(hits, 0).tolist(), strict=True))
-
-    def submission_files(self) -> dict[str, str]:
-        return {}

@@ -2,17 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slr_tf.core.landmarks import Clip
+from slr_tf.core.text import as_name
 
-TaskName = Literal["signs", "phrases"]
 Logits = NDArray[np.float32]
 
 
@@ -33,14 +34,26 @@ UNCALIBRATED = Calibration()
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """A kind of recognition, with its labels in the order of the user's map.
+    """A kind of recognition. The class says how its data sets are read, and an instance has the labels.
 
-    Predictions are dataclasses of each task's own; `str` of one is its answer, and `describe` tells a person more.
+    Each task has its own dataclass for predictions. `str` of one is its answer, and `describe` tells a person more.
+
+    Args:
+        labels: What the classes stand for, in the order of the user's label map.
     """
 
     labels: tuple[str, ...]
 
-    name: ClassVar[TaskName]
+    name: ClassVar[str]  # in records, runs and exports
+    description: ClassVar[str]  # in messages
+    unit: ClassVar[str]  # what one label is called in messages
+
+    column: ClassVar[str]  # the column of an index that holds each clip's text
+    column_aliases: ClassVar[tuple[str, ...]] = ()  # other names for it, in order of preference
+    keeps_spaces: ClassVar[bool] = False  # whether spaces are labels, so that cells and the map are not trimmed
+    label_map: ClassVar[str]  # the name of the file that gives the order of the labels
+    supplemental_index: ClassVar[str | None] = None  # the name of a second index, of clips that are only trained on
+
     input_shape: ClassVar[tuple[int, ...]]  # of one frame of `to_inputs`
     metric: ClassVar[str]  # the key of `measure` by which models are compared
     per_frame: ClassVar[bool]  # whether a clip's logits are [frames, classes] and give a sequence, not [classes]
@@ -63,13 +76,22 @@ class Task(ABC):
     def units(text: str) -> list[str]:
         """The labels that a clip's text or an answer consists of. Edits are counted in these."""
 
-    @abstractmethod
-    def encode(self, truth: str) -> list[int] | None:
-        """The class indices of a clip's label, or None if the labels cannot express it."""
+    @staticmethod
+    def spell(text: str, mapped: Collection[str] = ()) -> str:
+        """One spelling for texts that look the same. `mapped` are the labels of the data set's map, if it has one."""
+        return as_name(text)
 
-    @abstractmethod
+    def check_labels(self, used: set[str], folder: Path, has_map: bool) -> None:  # noqa: B027
+        """Refuse, or warn of, labels that look like a mistake. `used` are those that the clips in `folder` have."""
+
+    def encode(self, truth: str) -> list[int] | None:
+        """The class indices of a clip's text, or None if the labels cannot express it."""
+        units = self.units(truth)
+        return [self.indices[unit] for unit in units] if all(unit in self.indices for unit in units) else None
+
     def frames_needed(self, truth: str) -> int:
-        """The fewest frames of logits that can express a clip's label."""
+        """The fewest frames of logits that can express a clip's text."""
+        return 1
 
     @abstractmethod
     def to_inputs(self, clip: Clip) -> NDArray[np.float32]:
@@ -87,9 +109,13 @@ class Task(ABC):
     def measure(self, predictions: Iterable[Any], truths: Sequence[str]) -> dict[str, float]:
         """The task's metrics, as fractions. No prediction is kept once it has been counted."""
 
-    @abstractmethod
+    def search(self, logits: Logits, beam_width: int) -> Any:
+        """The prediction that a beam search finds. Only logits that are `per_frame` leave anything to search."""
+        return self.from_logits(logits)
+
     def submission_files(self) -> dict[str, str]:
         """What the competition wants in submission.zip beside the model."""
+        return {}
 
     def untrained(self, truths: Iterable[str]) -> list[int]:
         """The classes that a model should never answer, if it was trained on clips with these labels."""

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from slr_tf.batches.batch import NO_LABEL
-from slr_tf.tasks.phrases import PADDING_LOGIT
+from slr_tf.tasks.sequences import PADDING_LOGIT
 
 
 @keras.saving.register_keras_serializable("slr_tf")

@@ -1,4 +1,4 @@
-"""Everything in which the two tasks differ inside TensorFlow: targets, loss, metrics and exported outputs."""
+"""Everything in which tasks differ inside TensorFlow: targets, loss, metrics and exported outputs."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import tensorflow as tf
 from slr_tf.batches import Clips
 from slr_tf.features.choosing_hands import sort_hands
 from slr_tf.tasks import Phrases, Signs, Task
-from slr_tf.tasks.phrases import PADDING_LOGIT
+from slr_tf.tasks.sequences import PADDING_LOGIT
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
 
 
@@ -36,7 +36,9 @@ class Objective(ABC):
         return outputs
 
 
-class SignObjective(Objective):
+class ClassObjective(Objective):
+    """One label per clip, learned with cross-entropy."""
+
     def targets(self, labels: tf.Tensor) -> tf.Tensor:
         return tf.one_hot(labels[:, 0], self.task.num_classes)
 
@@ -54,7 +56,9 @@ class SignObjective(Objective):
         return {"outputs": scores, "hand_seen": tf.minimum(frames, 1.0), "hand_frames": frames}
 
 
-class PhraseObjective(Objective):
+class CtcObjective(Objective):
+    """A sequence of labels per clip, learned with CTC."""
+
     def targets(self, labels: tf.Tensor) -> tf.Tensor:
         return labels
 
@@ -78,9 +82,8 @@ class PhraseObjective(Objective):
         return {"outputs": pad(outputs["outputs"], 0.0), "logits": pad(outputs["logits"], PADDING_LOGIT)}
 
 
+OBJECTIVES: dict[str, type[Objective]] = {Signs.name: ClassObjective, Phrases.name: CtcObjective}
+
+
 def objective_for(task: Task) -> Objective:
-    objectives: dict[str, type[SignObjective] | type[PhraseObjective]] = {
-        Signs.name: SignObjective,
-        Phrases.name: PhraseObjective,
-    }
-    return objectives[task.name](task)
+    return OBJECTIVES[task.name](task)

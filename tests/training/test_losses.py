@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from slr_tf.runs.calibration import HeldOut, calibrate, fit_weights
 from slr_tf.runs.data_summary import DataSummary, Example
 from slr_tf.tasks import Phrases, Signs
-from slr_tf.tasks.phrases import PADDING_LOGIT
+from slr_tf.tasks.sequences import PADDING_LOGIT
 from slr_tf.training import CtcLoss, PhraseScore
 from slr_tf.training.class_weights import class_weights
 from tests.support import tiny
