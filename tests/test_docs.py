@@ -1,5 +1,9 @@
 import re
 
+import nbformat
+from nbclient import NotebookClient
+
+from slr_tf.__main__ import COMMANDS
 from slr_tf.recipes import RECIPES
 from tests.support import ROOT, python_examples
 
@@ -33,3 +37,16 @@ def test_every_recipe_and_plain_setting_is_documented():
     page = (ROOT / "docs/recipes.md").read_text()
     plain = set.intersection(*(set(recipe.values()) for recipe in RECIPES.values()))
     assert [name for name in (*RECIPES, *plain) if f"`{name}`" not in page] == []
+
+
+def test_the_reference_lists_every_command():
+    assert re.findall(r"slr_tf (\w+) --help", (ROOT / "docs/reference/commands.rst").read_text()) == list(COMMANDS)
+
+
+def test_the_notebook_trains_a_model_that_recognises_a_held_out_clip(tmp_path, monkeypatch):
+    notebook = nbformat.read(ROOT / "docs/quickstart.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "clear the outputs before committing"
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
+    printed = "".join(output.text for output in notebook.cells[-1].outputs)
+    assert re.search(r"True sign: (\w+)\nPredicted: \1\n", printed), printed

@@ -7,4 +7,5 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports
+sphinx-build --fresh-env --fail-on-warning --quiet docs/reference build/reference
 pytest --numprocesses 2 --dist worksteal "$@"
