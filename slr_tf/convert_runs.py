@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import slr_tf
 from slr_tf.core.command import Parser, execute
+from slr_tf.core.user_code import add_import_argument, import_user_code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "--precision",
         choices=["auto", "float32", "float16", "int8"],
         default="auto",
-        help="auto takes, for each member, the fastest form whose answers hold",
+        help="auto gives each member the fastest precision that keeps the score",
     )
     parser.add_argument("--depthwise", choices=["native", "manual"], default="native")
     weights = parser.add_mutually_exclusive_group()
@@ -25,10 +26,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
     parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN or 0")
     parser.add_argument("--allow-diverged", action="store_true", help="accept a run whose loss stopped being finite")
+    add_import_argument(parser)
     return execute(parser, _convert, argv)
 
 
 def _convert(arguments: argparse.Namespace) -> None:
+    import_user_code(arguments.imports)
     export = slr_tf.convert(
         arguments.runs,
         arguments.out,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from slr_tf.core.command import Parser, add_beam_argument, execute
 from slr_tf.core.errors import needing_extra
+from slr_tf.core.user_code import add_import_argument, import_user_code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,17 +19,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--predictions", metavar="FILE", help="write each clip's answer, as CSV or to a .jsonl file")
     parser.add_argument("--report", metavar="FILE.html", help="write a page with the results and the mistakes")
     add_beam_argument(parser)
+    add_import_argument(parser)
     return execute(parser, _evaluate, argv)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
+    import_user_code(arguments.imports)
     from slr_tf.export import evaluate
     from slr_tf.records import Records
 
     records = Records(arguments.records)
     if arguments.report:
         with needing_extra("pictures"):
-            from slr_tf.pictures.report import check_report_path, write_report
+            from slr_tf.evaluation.report import check_report_path, write_report
         check_report_path(arguments.report)
     result = evaluate(arguments.model, records, arguments.split, arguments.beam_width)
     if arguments.report:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import slr_tf
 from slr_tf.core.command import Parser, add_layout_argument, execute
 from slr_tf.core.errors import needing_extra
+from slr_tf.core.user_code import add_import_argument, import_user_code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,10 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--recipe", metavar="NAME|FILE", help="show its augmentations (default: those of every recipe)")
     parser.add_argument("--other", metavar="FILE", help="a clip to mix with (default: the same one, backwards)")
     add_layout_argument(parser)
+    add_import_argument(parser)
     return execute(parser, _show, argv)
 
 
 def _show(arguments: argparse.Namespace) -> None:
+    import_user_code(arguments.imports)
     clip = slr_tf.read_landmarks(arguments.file, arguments.sequence_id, layout=arguments.layout)
     other = slr_tf.read_landmarks(arguments.other, layout=arguments.layout) if arguments.other else None
     with needing_extra("pictures"):

@@ -1,6 +1,6 @@
 """Runs or models to one checked .tflite file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
@@ -9,10 +9,11 @@ from typing import Any, Literal, get_args
 
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike, check_replaceable, staged
+from slr_tf.export.graph.quantise import MemberPrecision, Precision, quantise
+from slr_tf.export.graph.simplify import simplify
+from slr_tf.export.graph.static_int8 import Ranges, measure_ranges
 from slr_tf.export.module import EnsembleModule, to_tflite
-from slr_tf.export.quantise import Form, Precision, applied_forms, quantise
-from slr_tf.export.simplify import simplify
-from slr_tf.export.static_int8 import measure_ranges
+from slr_tf.export.precision import choose_precisions
 from slr_tf.export.submission import is_submission, must_avoid_int8, write_submission
 from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.models import LandmarkModel
@@ -22,18 +23,25 @@ from slr_tf.runs.run import Run
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.metadata import Metadata, is_export
 
-ALLOWED_LOSS = 0.005
-# What float16 loses too comes from clips whose top two answers are all but equal. So much of that is not counted.
-_ALLOWED_TIES = 0.005
-# Unless a network was trained for it, static int8 errs so much that its changed answers could cancel out by luck.
+# Without quantisation-aware training, static int8 changes so many answers that its score could hold by luck.
 _STATIC_AGREEMENT = 0.98
-_NEGLIGIBLE = 0.002
-Plan = tuple[Form, ...]
+_NEGLIGIBLE_WEIGHT = 0.002
 
 
 @dataclass(frozen=True)
 class Export:
-    """What `convert` chose and measured. The scores are None for models that came with no clips."""
+    """What `convert` chose and measured.
+
+    Attributes:
+        path: The .tflite file.
+        members: Each member's `recipe`, `weight` and `precision`, and a summary of its training.
+        weights_origin: Where the members' weights came from.
+        megabytes: The size of the file.
+        milliseconds: The median time for a clip, on one thread.
+        basis: The metric and the clips of the two scores.
+        score: The file's score, or None for models that came with no clips.
+        keras_score: The score of the Keras models on the same clips.
+    """
 
     path: Path
     members: list[dict[str, Any]]
@@ -65,130 +73,106 @@ def convert(
     frames: int | None = None,
     allow_diverged: bool = False,
 ) -> Export:
-    """Export models or runs as one ensemble. The file appears only once it has been checked against Keras.
+    """Export models or runs as one ensemble. The file is written only if its logits agree with Keras's.
 
-    `weights` are numbers, or an earlier export whose weights to reuse. `submission` also writes the competition's zip.
-    `frames` fixes the length of the input, for bindings that cannot resize it.
-    `allow_diverged` accepts a run that stopped early because its loss was not finite.
+    Args:
+        models: The members: runs, run folders or models, all with the same labels.
+        out: The .tflite file to write.
+        precision: How weights are stored. "auto" gives each member the fastest precision that keeps its score.
+        depthwise: "manual" builds depthwise convolutions from shifts and products, in networks that have that option.
+        weights: A weight for each member, or an earlier export whose weights to reuse. By default they are fitted
+            on held-out clips, or else taken from the recipes.
+        submission: Where to write the competition's zip as well.
+        frames: A fixed length for the input, for bindings that cannot resize it.
+        allow_diverged: Accept a run that stopped early because its loss was not finite.
+
+    Returns:
+        What was chosen and measured.
     """
+    _check_options(precision, depthwise, frames, submission)
+    _check_destinations(out, submission)
+    members = [Member.of(model) for model in models]
+    if not allow_diverged:
+        _refuse_diverged(members)
+    weighting = choose_weighting(members, weights)
+    # Fitting often gives a member almost no weight, and it would still cost time and space.
+    least_weight = _NEGLIGIBLE_WEIGHT if precision == "auto" else 0
+    shares = {number: weight for number, weight in enumerate(weighting.weights) if weight >= least_weight}
+    kept = [members[number] for number in shares]
+
+    verifier = Verifier(members, [shares.get(number, 0.0) for number in range(len(members))], frames)
+    module = EnsembleModule([member.model.clone(depthwise=depthwise) for member in kept], list(shares.values()), frames)
+    content, applied, verdict = _quantise_and_check(to_tflite(module), kept, precision, verifier, bool(submission))
+    if precision != "auto" and precision not in applied:
+        raise InputError(f"{out}: not written, because no layer can be stored in {precision}; use precision auto")
+    if verdict.fault:
+        raise InputError(f"{out}: not written, because in {', '.join(sorted(set(applied)))} {verdict.fault}")
+
+    precisions = dict(zip(shares, applied, strict=True))
+    described = [
+        _describe(member, weighting.weights[number], precisions.get(number, "left out"))
+        for number, member in enumerate(members)
+    ]
+    calibration = verifier.calibrate(content, weighting.calibration)
+    with blaming(out), ExitStack() as stack:
+        draft = stack.enter_context(staged(out))
+        draft.write_bytes(content)
+        Metadata(verifier.task, calibration, described, frames, _trained_clips(kept)).append_to(draft)
+        if submission:
+            write_submission(stack.enter_context(staged(submission)), draft, verifier.task, verdict.cpu_milliseconds)
+    megabytes = Path(out).stat().st_size / 1e6
+    scores = verifier.basis, verdict.score, verifier.keras_score
+    return Export(Path(out), described, weighting.origin, megabytes, verdict.milliseconds, *scores)
+
+
+def _check_options(precision: str, depthwise: str, frames: int | None, submission: PathLike | None) -> None:
     if precision not in ("auto", *get_args(Precision)) or depthwise not in ("native", "manual"):
         raise InputError("precision is auto, float32, float16 or int8, and depthwise is native or manual")
     if frames is not None and (submission or not 0 < frames <= MAX_FRAMES):
         raise InputError(f"frames runs from 1 to {MAX_FRAMES:,}, and a submission must take clips of any length")
+
+
+def _check_destinations(out: PathLike, submission: PathLike | None) -> None:
     check_replaceable(out, is_export)
     if submission:
         if Path(submission).resolve() == Path(out).resolve():
             raise InputError(f"{out}: the model and the submission need a file each")
         check_replaceable(submission, is_submission)
-    members = [Member.of(model) for model in models]
+
+
+def _refuse_diverged(members: Sequence[Member]) -> None:
     for member in members:
-        if member.run and member.run.info.diverged and not allow_diverged:
+        if member.run and member.run.info.diverged:
             raise InputError(
                 f"{member.name}: its training diverged; train it again with a lower learning_rate, or pass "
                 f"--allow-diverged to export the weights of epoch {member.run.info.kept_epoch}"
             )
-    weighting = choose_weighting(members, weights)
-    task = members[0].model.task
-    # Fitting often gives a member no say at all, and it would still take its time and space.
-    kept = [number for number, weight in enumerate(weighting.weights) if precision != "auto" or weight >= _NEGLIGIBLE]
-    shares = [weight * (number in kept) for number, weight in enumerate(weighting.weights)]
-    verifier = Verifier(members, shares, frames)
-    copies = [members[number].model.clone(depthwise=depthwise) for number in kept]
-    module = EnsembleModule(copies, [shares[number] for number in kept], frames)
-    unquantised = simplify(to_tflite(module), portable=bool(submission))
-    tries_int8 = verifier.keras_score is not None and not (submission and must_avoid_int8(unquantised, task))
-    calibrates = precision == "auto" and tries_int8
-    ranges = [
-        measure_ranges(unquantised, number, verifier.calibration_inputs()) for number in range(len(kept) * calibrates)
-    ]
-
-    def build(plan: Plan) -> bytes:
-        return quantise(unquantised, plan, ranges, portable=bool(submission))
-
-    judge = cache(lambda plan: verifier.check(build(plan), plan))
-    cnns = {
-        number: 0.0 if members[kept[number]].setting("quantisation_aware") else _STATIC_AGREEMENT
-        for number, measured in enumerate(ranges)
-        if measured
-    }
-    plan = (
-        _choose_plan(len(kept), cnns, judge, verifier.keras_score, tries_int8)
-        if precision == "auto"
-        else (precision,) * len(kept)
-    )
-    applied = applied_forms(unquantised, plan)
-    if precision != "auto" and precision not in applied:
-        raise InputError(f"{out}: not written, because no layer can be stored in {precision}; use precision auto")
-    verdict = judge(plan)
-    if verdict.fault:
-        raise InputError(f"{out}: not written, because in {', '.join(sorted(set(plan)))} {verdict.fault}")
-
-    forms = dict(zip(kept, applied, strict=True))
-    described = [
-        _describe(member, weighting.weights[number], forms.get(number, "left out"))
-        for number, member in enumerate(members)
-    ]
-    with blaming(out), ExitStack() as stack:
-        draft = stack.enter_context(staged(out))
-        draft.write_bytes(content := build(plan))
-        calibration = verifier.calibrate(content, weighting.calibration)
-        trained_clips = _trained_clips([members[number] for number in kept])
-        Metadata(task, calibration, described, frames, trained_clips).append_to(draft)
-        if submission:
-            write_submission(stack.enter_context(staged(submission)), draft, task, verdict.mean_cpu_milliseconds)
-    megabytes = Path(out).stat().st_size / 1e6
-    return Export(
-        Path(out),
-        described,
-        weighting.origin,
-        megabytes,
-        verdict.milliseconds,
-        verifier.basis,
-        verdict.score,
-        verifier.keras_score,
-    )
 
 
-def _choose_plan(
-    count: int,
-    cnns: Mapping[int, float],
-    judge: Callable[[Plan], Verdict],
-    keras_score: float | None,
-    tries_int8: bool = True,
-) -> Plan:
-    """For each member, the fastest form that keeps the score within ALLOWED_LOSS of Keras's.
-
-    `cnns` are the members that have a static form, each with the agreement with Keras that it must keep.
-    """
-
-    def loss(verdict: Verdict) -> float:
-        return round((keras_score or 0) - (verdict.score or 0), 9)
-
-    def ties() -> float:
-        rounded = judge(uniform("float16"))
-        return 0 if rounded.fault else min(loss(rounded), _ALLOWED_TIES)
-
-    def holds(plan: Plan) -> bool:
-        verdict = judge(plan)
-        agrees = all(verdict.agreement >= least for member, least in cnns.items() if plan[member] == "static int8")
-        if verdict.fault or not agrees:
-            return False
-        return loss(verdict) <= ALLOWED_LOSS or loss(verdict) <= ALLOWED_LOSS + ties()
-
-    def uniform(form: Form) -> Plan:
-        return (form,) * count
-
-    def bolder(plan: Plan, members: Iterable[int], form: Form) -> Plan:
-        for member in members:
-            if holds(changed := (*plan[:member], form, *plan[member + 1 :])):
-                plan = changed
-        return plan
-
-    plan = uniform("float16")
-    if tries_int8 and keras_score is not None:
-        plan = uniform("int8") if holds(uniform("int8")) else bolder(plan, range(count), "int8")
-        plan = bolder(plan, cnns, "static int8")
-    return plan if holds(plan) else uniform("float32")
+def _quantise_and_check(
+    converted: bytes,
+    members: Sequence[Member],
+    precision: Precision | Literal["auto"],
+    verifier: Verifier,
+    portable: bool,
+) -> tuple[bytes, list[MemberPrecision], Verdict]:
+    """The finished model, the precision that each member has in it, and how it compares with Keras."""
+    float32 = simplify(converted, portable)
+    ranges: list[Ranges] = []
+    check = cache(lambda precisions: verifier.check(quantise(float32, precisions, ranges, portable)[0], precisions))
+    if precision == "auto":
+        tries_int8 = verifier.keras_score is not None and not (portable and must_avoid_int8(float32, verifier.task))
+        if tries_int8:
+            ranges = [measure_ranges(float32, number, verifier.calibration_inputs()) for number in range(len(members))]
+        static_agreement = {
+            number: 0.0 if members[number].setting("quantisation_aware") else _STATIC_AGREEMENT
+            for number, measured in enumerate(ranges)
+            if measured
+        }
+        chosen = choose_precisions(len(members), static_agreement, check, verifier.keras_score, tries_int8)
+    else:
+        chosen = (precision,) * len(members)
+    return *quantise(float32, chosen, ranges, portable), check(chosen)
 
 
 def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
@@ -199,7 +183,7 @@ def _describe(member: Member, weight: float, precision: str) -> dict[str, Any]:
 
 
 def _trained_clips(members: Sequence[Member]) -> ClipSet | None:
-    """Unknown if any member is a bare model."""
+    """None if any member is a model with no run, since its training clips are unknown."""
     if not all(member.run for member in members):
         return None
     return ClipSet.of(frozenset[int]().union(*(member.data_summary.seen for member in members)))

@@ -1,117 +1,103 @@
 """Scoring an exported model or a run on a split of some records."""
 
-import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from slr_tf.core.errors import InputError
-from slr_tf.core.files import PathLike, check_replaceable, write_text
-from slr_tf.readers.text import escape_formula
+from slr_tf.core.files import PathLike
+from slr_tf.evaluation.result import Evaluation
+from slr_tf.evaluation.scores import score_rows
 from slr_tf.records import Division, Records
 from slr_tf.runs.ensemble import Member, choose_weighting
 from slr_tf.runs.run import Run
 from slr_tf.runtime import Recognizer
+from slr_tf.tasks import Task
 from slr_tf.tasks.clip_set import ClipSet
-
-_COLUMNS = ["path", "sequence_id", "signer", "truth", "prediction", "confidence"]
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """`metrics` are fractions. `kind` says what kind of split they come from. `clips` has a row per clip.
+class _Model:
+    """What `evaluate` needs of a run or of an exported file."""
 
-    `curves` are the recipe and the training history of each of the model's members. `trained_on` is how many
-    of the clips the model has trained on, or None if it cannot tell.
-    """
-
-    model: str
-    split: str
-    kind: str
-    metrics: dict[str, float]
-    clips: pd.DataFrame
-    curves: list[tuple[str, dict[str, list[float]]]]
-    trained_on: int | None = None
-
-    def __str__(self) -> str:
-        figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
-        return f"{figures} on {len(self.clips)} {self.split} clips ({self.kind})"
-
-    def to_json(self) -> dict[str, Any]:
-        counts = {"clips": len(self.clips), "trained_on": self.trained_on}
-        return {**self.metrics, **counts, "split": self.split, "kind": self.kind}
-
-    def write_predictions(self, path: PathLike) -> None:
-        """As JSON Lines if the name ends in .jsonl, else as CSV with ' before whatever a spreadsheet would run."""
-        check_replaceable(path, _is_predictions_file)
-        if Path(path).suffix == ".jsonl":
-            write_text(path, "".join(json.dumps(row) + "\n" for row in self.clips.to_dict("records")))
-        else:
-            write_text(path, self.clips.astype(str).map(escape_formula).to_csv(index=False))
+    task: Task
+    members: list[dict[str, Any]]  # each one's recipe, records, division and curves
+    trained_clips: ClipSet | None
+    predict: Callable[[Records, pd.DataFrame], Iterator[Any]]
 
 
 def evaluate(model: PathLike, records: Records, split: str | None = None, beam_width: int = 1) -> Evaluation:
-    """Score a .tflite file or a run's folder. `split` defaults to test, or to val if there is no test.
+    """Score an exported model or a run on one split.
 
-    For a model that trained on a fold of these records, train and val are those of its fold.
+    Args:
+        model: A .tflite file or a run's folder.
+        records: The data. If the model trained on a fold of them, train and val are those of that fold.
+        split: "train", "val" or "test". The default is test, or val if there is no test.
+        beam_width: Above 1, an exported fingerspelling model is decoded by beam search.
+
+    Returns:
+        The scores, and the answer for each clip.
     """
-    trainings: list[dict[str, Any]]
-    seen: ClipSet | None
-    if Path(model).is_dir():
-        if beam_width != 1:
-            raise InputError(f"{model}: beam search runs on exported models; convert the run first")
-        run = Run(model)
-        task, trainings = run.model.task, [run.info.model_dump() | {"curves": run.curves}]
-        seen = ClipSet.of(run.data_summary.seen)
-    else:
-        recognizer = Recognizer(model, beam_width=beam_width)
-        task, trainings = recognizer.task, recognizer.metadata.members
-        seen = recognizer.metadata.trained_clips
+    opened = _open_run(model, beam_width) if Path(model).is_dir() else _open_export(model, beam_width)
+    task = opened.task
     if task.name != records.task.name:
         raise InputError(f"{model}: it recognises {task.name}, and {records.path} holds {records.task.name}")
     if not set(task.labels) & set(records.labels):
         raise InputError(f"{model}: it has no label in common with {records.path}")
 
-    known = [each for each in trainings if each.get("records") == records.manifest.digest]
-    views = [records.divided(division) for division in {Division(**each["division"]) for each in known}]
-    if len(views) == 1 and views[0].division.fold is not None:
-        records = views[0]
+    records, trained = _as_trained(opened, records)
     split = split or ("test" if records.has("test") else "val")
     rows = records.select(split)
-    trained = None
-    if seen is not None:
-        trained = records.table[seen.contains(records.table.fingerprint)]
-    elif views and len(known) == len(trainings):  # an export of 0.1.0 knows only the very records that it trained on
-        trained = pd.concat([view.select("train") for view in views])
-    if Path(model).is_dir():
-        calibration = choose_weighting([Member.of(run)]).calibration
-        predictions = map(partial(task.from_logits, calibration=calibration), run.model.clip_logits(records.read(rows)))
-    else:
-        predictions = map(recognizer.predict, records.read(rows))
-    answers: list[str] = []
-    confidences: list[float] = []
-
-    def noted(prediction: Any) -> Any:
-        answers.append(str(prediction))
-        confidences.append(round(prediction.probability, 4))
-        return prediction
-
-    metrics = task.measure(map(noted, predictions), rows.label.tolist())
-    kind = records.describe(split, trained)
-    if seen and trained is not None and 0 < (found := trained.fingerprint.nunique()) < len(seen):
-        kind += f"; the model also trained on {len(seen) - found} clips from elsewhere, whose signers it cannot tell"
-    if unknown := rows.label.map(task.encode).isna().sum():
-        kind += f"; {unknown} clips have a label that the model cannot give"
-    table = rows.assign(truth=rows.label, prediction=answers, confidence=confidences).sort_index()
-    curves = [(each["recipe"], each["curves"]) for each in trainings]
+    metrics, table = score_rows(task, opened.predict(records, rows), rows)
+    kind = records.describe(split, trained) + _caveats(opened, rows, trained)
+    curves = [(member["recipe"], member["curves"]) for member in opened.members]
     trained_on = None if trained is None else int(rows.fingerprint.isin(trained.fingerprint).sum())
-    return Evaluation(Path(model).resolve().name, split, kind, metrics, table[_COLUMNS], curves, trained_on)
+    return Evaluation(Path(model).resolve().name, split, kind, metrics, table, curves, trained_on)
 
 
-def _is_predictions_file(path: Path) -> bool:
-    with open(path, "rb") as file:
-        first = file.readline(4096)
-    return all(name.encode() in first for name in _COLUMNS)
+def _open_run(path: PathLike, beam_width: int) -> _Model:
+    if beam_width != 1:
+        raise InputError(f"{path}: beam search runs on exported models; convert the run first")
+    run = Run(path)
+
+    def predict(records: Records, rows: pd.DataFrame) -> Iterator[Any]:
+        calibration = choose_weighting([Member.of(run)]).calibration
+        return (
+            run.model.task.from_logits(each, calibration) for each in run.model.clip_logits(records.read_points(rows))
+        )
+
+    members = [run.info.model_dump() | {"curves": run.curves}]
+    return _Model(run.model.task, members, ClipSet.of(run.data_summary.seen), predict)
+
+
+def _open_export(path: PathLike, beam_width: int) -> _Model:
+    recognizer = Recognizer(path, beam_width=beam_width)
+    members, trained_clips = recognizer.metadata.members, recognizer.metadata.trained_clips
+    return _Model(
+        recognizer.task, members, trained_clips, lambda records, rows: map(recognizer.predict, records.read(rows))
+    )
+
+
+def _as_trained(model: _Model, records: Records) -> tuple[Records, pd.DataFrame | None]:
+    """The records in the model's fold if it has one, and the rows that it trained on if those are known."""
+    known = [member for member in model.members if member.get("records") == records.manifest.digest]
+    views = [records.divided(division) for division in {Division(**member["division"]) for member in known}]
+    if len(views) == 1 and views[0].division.fold is not None:
+        records = views[0]
+    if model.trained_clips is not None:
+        return records, records.table[model.trained_clips.contains(records.table.fingerprint)]
+    if views and len(known) == len(model.members):  # an export of 0.1.0 knows only the records that it trained on
+        return records, pd.concat([view.select("train") for view in views])
+    return records, None
+
+
+def _caveats(model: _Model, rows: pd.DataFrame, trained: pd.DataFrame | None) -> str:
+    text, total = "", len(model.trained_clips or ())
+    if trained is not None and 0 < (found := trained.fingerprint.nunique()) < total:
+        text += f"; the model also trained on {total - found} clips from elsewhere, whose signers it cannot tell"
+    if unknown := rows.label.map(model.task.encode).isna().sum():
+        text += f"; {unknown} clips have a label that the model cannot give"
+    return text

@@ -8,16 +8,19 @@ import tensorflow as tf
 
 from slr_tf.batches import Clips
 from slr_tf.core.landmarks import MODEL_POINTS
-from slr_tf.export.graph import Graph
+from slr_tf.export.graph.model import Graph
 from slr_tf.models import LandmarkModel
 from slr_tf.runs.ensemble import ensemble_logits
 from slr_tf.training.objectives import objective_for
 
 
 class EnsembleModule(tf.Module):
-    """`serve` takes one clip as `inputs`, in the competition's form, and returns `outputs`.
+    """Models and their preprocessing as one module. `serve` takes a clip in the competition's form, as `inputs`.
 
-    With `frames`, its input and outputs have fixed shapes, and frames of NaN or 0 at the end are padding.
+    Args:
+        models: The members, all with the same task.
+        weights: The weight of each member's logits.
+        frames: A fixed length for the input and the outputs. Frames of NaN or 0 at the end are then padding.
     """
 
     def __init__(self, models: Sequence[LandmarkModel], weights: Sequence[float], frames: int | None = None) -> None:
@@ -41,7 +44,7 @@ class EnsembleModule(tf.Module):
 
 
 def _unpadded_length(clip: tf.Tensor) -> tf.Tensor:
-    """Up to the last frame with a point in it, or the frame of -0.0 that ends a clip with nobody in view."""
+    """The frames up to the last one that holds a point, or that is all -0.0, which marks an empty last frame."""
     values = tf.reshape(Clips(tf.shape(clip)[:1], clip).select(MODEL_POINTS), [clip.shape[0], -1])
     has_point = tf.reduce_max(tf.cast(tf.abs(values) > 0, tf.float32), 1)
     is_end_mark = tf.reduce_min(tf.cast(1 / values < 0, tf.float32), 1)
@@ -50,7 +53,7 @@ def _unpadded_length(clip: tf.Tensor) -> tf.Tensor:
 
 
 def to_tflite(module: EnsembleModule) -> bytes:
-    # Given the module too, the converter would name the ends itself, by way of a SavedModel, in four times the time.
+    # The converter would write the signature itself if given the module, but takes four times as long that way.
     serve = module.serve.get_concrete_function()
     graph = Graph(tf.lite.TFLiteConverter.from_concrete_functions([serve]).convert())
     graph.set_signature("inputs", sorted(serve.structured_outputs))

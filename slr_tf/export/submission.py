@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from slr_tf.core.errors import InputError
-from slr_tf.export.graph import Graph, Op, dotted
-from slr_tf.tasks import Phrases, Signs, Task
+from slr_tf.export.graph.model import Graph, Op, dotted
+from slr_tf.tasks import Task
 from slr_tf.tasks.metadata import HEAD_BYTES, ZIP_DAMAGE, has_metadata, is_marked
 
 _MODEL = "model.tflite"
 _MAX_BYTES = 40_000_000
-_MAX_MILLISECONDS = {Signs.name: 100, Phrases.name: math.inf}
-_RUNTIMES = {Signs.name: (2, 9, 1), Phrases.name: (2, 14, 0)}
 _ZIP_HEADER_BYTES = 30
 # How many times as long tflite-runtime 2.9.1 takes as current LiteRT, measured on the full-size recipes.
 _SLOWDOWN, _INT8_DENSE_SLOWDOWN, _INT8_CONV_SLOWDOWN = 4.5, 11, 55
@@ -25,22 +23,22 @@ _SLOWDOWN, _INT8_DENSE_SLOWDOWN, _INT8_CONV_SLOWDOWN = 4.5, 11, 55
 def must_avoid_int8(content: bytes, task: Task) -> bool:
     """Whether int8 would put the model at risk of the time limit."""
     graph = Graph(content)
-    return math.isfinite(_MAX_MILLISECONDS[task.name]) and Op.CONV_2D in map(graph.kind, graph.operators)
+    return math.isfinite(task.submission_milliseconds) and Op.CONV_2D in map(graph.kind, graph.operators)
 
 
 def write_submission(path: Path, model: Path, task: Task, milliseconds: float) -> None:
-    """`milliseconds` is the model's mean time for a clip on current LiteRT."""
+    """Check the competition's limits and write its zip. `milliseconds` is a clip's mean time on current LiteRT."""
     graph = Graph(content := model.read_bytes())
     if (size := len(content)) > _MAX_BYTES:
         raise InputError(
             f"at {size / 1e6:.1f} MB it is past the competition's 40 MB; use fewer runs or a lower precision"
         )
-    if (estimate := milliseconds * _slowdown(graph)) > (limit := _MAX_MILLISECONDS[task.name]):
+    if (estimate := milliseconds * _slowdown(graph)) > (limit := task.submission_milliseconds):
         raise InputError(
             f"it would take about {estimate:.0f} ms a clip on the competition's runtime, and the limit is {limit} ms; "
             "use fewer runs, or precision float16, which is faster there than int8"
         )
-    if graph.runtime > (runtime := _RUNTIMES[task.name]):
+    if graph.runtime > (runtime := task.submission_runtime):
         raise InputError(
             f"its operators need TFLite {dotted(graph.runtime)}, and the competition runs {dotted(runtime)}"
         )
@@ -51,13 +49,7 @@ def write_submission(path: Path, model: Path, task: Task, milliseconds: float) -
 
 
 def _slowdown(graph: Graph) -> float:
-    in_int8 = {
-        graph.kind(layer)
-        for layer in graph.operators
-        if graph.kind(layer) in (Op.CONV_2D, Op.FULLY_CONNECTED)
-        and (weights := graph.values(layer.inputs[1])) is not None
-        and weights.dtype == np.int8
-    }
+    in_int8 = {graph.kind(layer) for layer, weights in graph.layers(graph.operators) if weights.dtype == np.int8}
     if Op.CONV_2D in in_int8:
         return _INT8_CONV_SLOWDOWN
     return _INT8_DENSE_SLOWDOWN if in_int8 else _SLOWDOWN

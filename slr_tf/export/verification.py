@@ -5,18 +5,16 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from slr_tf.core.errors import InputError
-from slr_tf.core.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, Clip, expand
+from slr_tf.core.landmarks import ALL_POINTS, FACE, HANDS, LEFT_HAND, MODEL_POINTS, NUM_POINTS, Clip, expand
 from slr_tf.datasets.synthetic import sample_clips
-from slr_tf.export.quantise import Form
+from slr_tf.export.graph.quantise import MemberPrecision
 from slr_tf.runs.ensemble import Member
 from slr_tf.runtime.recognizer import pad_inputs
-from slr_tf.tasks import Phrases
 from slr_tf.tasks.task import Calibration, Logits
 
 logger = logging.getLogger(__name__)
@@ -29,112 +27,122 @@ _CALIBRATION_CLIPS = 64
 
 @dataclass(frozen=True)
 class Verdict:
+    """How a converted model compares with Keras. `fault` says why it cannot be used, if it cannot."""
+
     fault: str | None
     score: float | None  # on validation clips, or else agreement with Keras on training clips; None with neither
     milliseconds: float
     agreement: float = 1.0  # the score with Keras's answers for the truth
-    mean_cpu_milliseconds: float = 0.0  # for the competition's limit, so other programs' load must not count
+    cpu_milliseconds: float = 0.0  # the mean, for the competition's limit; other programs' load does not count
 
 
 class Verifier:
-    """Runs candidates on the members' own clips, and on some that strain a graph: short, long and full of gaps."""
+    """Checks converted models on the members' stored clips, and on probes: very short, long and incomplete clips."""
 
     def __init__(self, members: Sequence[Member], weights: Sequence[float], frames: int | None = None) -> None:
-        self._task, self._frames = members[0].model.task, frames
-        stored = {key: (example, member) for member in members for key, example in member.data_summary.sample.items()}
+        self.task, self._frames = members[0].model.task, frames
+        stored = {key: example for member in members for key, example in member.data_summary.sample.items()}
         held_out = [key for key in stored if not any(key in member.data_summary.seen for member in members)]
         chosen = [stored[key] for key in sorted(held_out or stored)]
-        self._stored = [(example.values, member.model.preprocessor.points) for example, member in chosen]
-        self._probes = _probes(expand(*self._stored[0]) if chosen else sample_clips(1)[0])
+        own = [example.values for example in chosen]
+        probes = _probes(_all_points(own[0]) if chosen else sample_clips(1)[0])
+        self._clips = [_cut(clip, frames) for clip in own + probes]
         self._members, self._weights = members, weights
-        by_member = [list(member.model.clip_logits(self._clips())) for member in members]
+        by_member = [list(member.model.clip_logits(self._clips)) for member in members]
         self._expected = self._weighted(by_member)
 
         expected = self._expected[: len(chosen)]
-        self._truths = [example.truth for example, _ in chosen]
-        if len(members) > 1 and isinstance(self._task, Phrases):
-            self._check_alignment(
-                [(each.name, rows[: len(chosen)]) for each, rows in zip(members, by_member, strict=True)]
-            )
-        self._answers = [str(self._task.from_logits(logits)) for logits in expected]
+        self._truths = [example.truth for example in chosen]
+        if len(members) > 1 and self.task.per_frame:
+            self._check_alignment(by_member)
+        self._answers = [str(self.task.from_logits(logits)) for logits in expected]
         if held_out:
-            self.basis = f"{self._task.metric} on {len(chosen)} validation clips"
+            self.basis = f"{self.task.metric} on {len(chosen)} validation clips"
         else:
             self._truths = self._answers
             self.basis = f"agreement with Keras on {len(chosen)} training clips"
-        if longer := sum(len(values) > frames for values, _ in self._stored if frames):
+        if longer := sum(len(clip) > frames for clip in own if frames):
             logger.warning("%d of the runs' %d clips are longer than %d frames.", longer, len(chosen), frames)
-        self.keras_score = self._task.score(expected, self._truths) if chosen else None
+        self.keras_score = self.task.score(expected, self._truths) if chosen else None
 
     def calibration_inputs(self) -> Iterator[np.ndarray]:
         """Some of the members' own clips, as the export takes them."""
-        return map(self._to_inputs, islice(self._clips(), min(len(self._stored), _CALIBRATION_CLIPS)))
+        return (
+            self._to_inputs(_all_points(clip)) for clip in self._clips[: min(len(self._truths), _CALIBRATION_CLIPS)]
+        )
 
-    def check(self, content: bytes, forms: Sequence[Form]) -> Verdict:
+    def check(self, content: bytes, precisions: Sequence[MemberPrecision]) -> Verdict:
+        """Run a converted model, and compare it with Keras within the tolerance of its `precisions`."""
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
         predictions, seconds, cpu_seconds = [], [], []
-        for clip in self._clips():
+        for clip in map(_all_points, self._clips):
             start, cpu_start = time.perf_counter(), time.thread_time()
-            predictions.append(self._task.from_outputs(run(inputs=self._to_inputs(clip))))
+            predictions.append(self.task.from_outputs(run(inputs=self._to_inputs(clip))))
             seconds.append(time.perf_counter() - start)
             cpu_seconds.append(time.thread_time() - cpu_start)
         errors = [_error(each.logits, expected) for each, expected in zip(predictions, self._expected, strict=True)]
         fault = None
-        # Fixed ranges clip whatever is unlike the run's clips, so there the typical error is the one that tells.
-        worst = np.mean(errors) if "static int8" in forms else np.max(errors)
-        if not (worst <= max(_TOLERANCE[form] for form in forms) or worst <= self._rounding_noise):
+        # Static int8 saturates on probes that are unlike the run's clips, so it is judged by its mean error.
+        worst = np.mean(errors) if "static int8" in precisions else np.max(errors)
+        if not (worst <= max(_TOLERANCE[each] for each in precisions) or worst <= self._rounding_noise):
             fault = f"its logits differ from Keras's by {worst:.2%} of their size"
-        elif any(str(each) != str(self._task.from_logits(each.logits)) for each in predictions):
+        elif any(str(each) != str(self.task.from_logits(each.logits)) for each in predictions):
             fault = "its outputs do not follow from its logits"
         count = len(self._truths)
         timed = slice(count or None)
         milliseconds, cpu = 1000 * float(np.median(seconds[timed])), 1000 * float(np.mean(cpu_seconds[timed]))
         if not count:
-            return Verdict(fault, None, milliseconds, mean_cpu_milliseconds=cpu)
+            return Verdict(fault, None, milliseconds, cpu_milliseconds=cpu)
         score, agreement = (
-            self._task.measure(predictions[:count], truths)[self._task.metric]
-            for truths in (self._truths, self._answers)
+            self.task.measure(predictions[:count], truths)[self.task.metric] for truths in (self._truths, self._answers)
         )
         return Verdict(fault, score, milliseconds, agreement, cpu)
 
     def calibrate(self, content: bytes, calibration: Calibration) -> Calibration:
-        """With what the task measures by running the export on the members' own clips."""
+        """Add to `calibration` what the task can only measure by running the export."""
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
-        examples = zip(self._clips(), self._truths, strict=False)  # the probes come last, and have no label
-        return self._task.refine_calibration(calibration, lambda clip: run(inputs=self._to_inputs(clip)), examples)
+        examples = zip(
+            map(_all_points, self._clips), self._truths, strict=False
+        )  # the probes come last, and have no label
+        return self.task.refine_calibration(calibration, lambda clip: run(inputs=self._to_inputs(clip)), examples)
 
     def _to_inputs(self, clip: Clip) -> np.ndarray:
-        return pad_inputs(self._task.to_inputs(clip), self._frames)
+        return pad_inputs(self.task.to_inputs(clip), self._frames)
 
     @cached_property
     def _rounding_noise(self) -> float:
-        """Ten times what the last bit of the inputs does to Keras's own logits.
+        """Ten times the change in Keras's own logits when the inputs change in their last bit.
 
         A deep network that has barely trained amplifies rounding a thousandfold, which is no fault of its export.
         """
-        by_member = [each.model.clip_logits(np.nextafter(clip, 1) for clip in self._clips()) for each in self._members]
+        by_member = [each.model.clip_logits(np.nextafter(clip, 1) for clip in self._clips) for each in self._members]
         return min(10 * max(map(_error, self._weighted(by_member), self._expected)), _TOLERANCE["float16"])
 
     def _weighted(self, by_member: Sequence[Iterable[Logits]]) -> list[Logits]:
         return [np.tensordot(self._weights, rows, 1) for rows in zip(*by_member, strict=True)]
 
-    def _check_alignment(self, by_member: list[tuple[str, list[Logits]]]) -> None:
-        """CTC models that put the same letter in different frames erase each other."""
+    def _check_alignment(self, by_member: list[list[Logits]]) -> None:
+        """Refuse an ensemble that is worse than its best member: CTC models may put a letter in different frames."""
         if not self._truths:
             raise InputError("a fingerspelling ensemble must be scored against its members, so pass runs, not models")
-        together = self._task.score(self._expected[: len(self._truths)], self._truths)
-        alone, best = max((self._task.score(rows, self._truths), name) for name, rows in by_member)
+        together, *scores = (
+            self.task.score(rows[: len(self._truths)], self._truths) for rows in (self._expected, *by_member)
+        )
+        alone, best = max(zip(scores, (member.name for member in self._members), strict=True))
         if together < alone:
             raise InputError(
                 f"the ensemble validates at {together:.4f}, below {best} alone at {alone:.4f}; export that run"
             )
 
-    def _clips(self) -> Iterator[Clip]:
-        own = (expand(values, points) for values, points in self._stored)
-        for clip in (each[: self._frames] for each in chain(own, self._probes)):
-            # In an input that is full, an empty last frame would count as padding.
-            ends_empty = 1 < len(clip) == self._frames and np.isnan(clip[-1]).all()
-            yield clip[:-1] if ends_empty else clip
+
+def _cut(clip: Clip, frames: int | None) -> Clip:
+    clip = clip[:frames]
+    # In an input that is full, an empty last frame would count as padding.
+    return clip[:-1] if 1 < len(clip) == frames and np.isnan(clip[-1]).all() else clip
+
+
+def _all_points(clip: Clip) -> Clip:
+    return clip if clip.shape[1] == NUM_POINTS else expand(clip, MODEL_POINTS)
 
 
 def _probes(clip: Clip) -> list[Clip]:

@@ -1,6 +1,7 @@
 """What `slr-tf show` draws."""
 
 import dataclasses
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,9 @@ from slr_tf.augment import Random
 from slr_tf.batches import Batch, Clips, FeatureBatch
 from slr_tf.core.errors import blaming
 from slr_tf.core.files import PathLike, check_replaceable, staged
-from slr_tf.core.landmarks import IMAGE_PARTS, MODEL_POINTS, Clip, expand
+from slr_tf.core.landmarks import IMAGE_PARTS, Clip
+from slr_tf.evaluation import skeleton
 from slr_tf.features import ImageFeatures
-from slr_tf.pictures import skeleton
 from slr_tf.recipes import RECIPES, Recipe
 
 _MARK = "Drawn by slr_tf"
@@ -27,7 +28,17 @@ _TRIES = 20
 
 
 def show(clip: Clip, out: PathLike, recipe: Recipe | None = None, other: Clip | None = None) -> list[Path]:
-    """Write skeleton.gif, image.png and augmentations.png into a folder. `other` is the clip to mix with."""
+    """Draw a clip as an animated skeleton, as the CNN's image, and under each augmentation.
+
+    Args:
+        clip: Landmarks [frames, 543, 3].
+        out: The folder for skeleton.gif, image.png and augmentations.png.
+        recipe: Whose augmentations to draw. The default is those of every recipe.
+        other: The clip that mixing augmentations take parts from. The default is `clip` backwards.
+
+    Returns:
+        The three files.
+    """
     paths = [Path(out, name) for name in ("skeleton.gif", "image.png", "augmentations.png")]
     for path in paths:
         check_replaceable(path, lambda existing: _MARK.encode() in existing.read_bytes()[:4096])
@@ -35,7 +46,7 @@ def show(clip: Clip, out: PathLike, recipe: Recipe | None = None, other: Clip | 
     figures = _image(clip), _augmentations(pair, [recipe] if recipe else RECIPES.values())
     with blaming(out):
         with staged(paths[0]) as draft:
-            _animate(clip, draft)
+            _animate(pair.to_arrays()[0], draft)
         for figure, path in zip(figures, paths[1:], strict=True):
             with staged(path) as draft:
                 figure.savefig(draft, metadata={"Software": _MARK})
@@ -46,7 +57,7 @@ def _animate(clip: Clip, path: Path) -> None:
     figure, square = Figure((3.6, 3.6)), skeleton.framing(clip)
     canvas = FigureCanvasAgg(figure)
     lines = skeleton.draw(figure.add_axes((0, 0, 1, 1)), skeleton.bones(clip[0], square))
-    stride, images = -(-len(clip) // _MAX_ANIMATED_FRAMES), []
+    stride, images = math.ceil(len(clip) / _MAX_ANIMATED_FRAMES), []
     for frame in clip[::stride]:
         lines.set_segments(list(skeleton.bones(frame, square)))
         canvas.draw()
@@ -76,9 +87,9 @@ def _augmentations(pair: Clips, recipes: Iterable[Recipe]) -> Figure:
     grid, rows = figure.add_gridspec(count), iter(range(count))
 
     batch = Batch(pair, tf.zeros([2, 1], tf.int32), lambda indices: pair.take(1 - indices))
-    before = expand(pair.to_arrays()[0], MODEL_POINTS)
+    before = pair.to_arrays()[0]
     for name, step in sorted(on_landmarks.items()):
-        after = expand(_changed(step, batch, lambda each: each.clips.to_arrays()[0]), MODEL_POINTS)
+        after = _changed(step, batch, lambda each: each.clips.to_arrays()[0])
         axes = figure.add_subplot(grid[next(rows)])
         skeleton.draw_strip(axes, after, before)
         axes.set_title(
@@ -98,7 +109,7 @@ def _augmentations(pair: Clips, recipes: Iterable[Recipe]) -> Figure:
 
 
 def _changed(step: Any, batch: Any, first_clip: Any) -> np.ndarray:
-    """The first clip after a draw that changes it, if one of a few does."""
+    """The first clip after an augmentation. Several seeds are tried, until one changes it."""
     certain = dataclasses.replace(step, probability=1) if hasattr(step, "probability") else step
     for seed in range(_TRIES):
         after = first_clip(certain(batch, Random(seed)))

@@ -14,8 +14,9 @@ from numpy.testing import assert_allclose
 from slr_tf import InputError, Recognizer, Run, convert
 from slr_tf.datasets.kaggle_layout import wide_table
 from slr_tf.export import EnsembleModule, conversion, evaluate
+from slr_tf.export.graph.quantise import quantise
 from slr_tf.export.module import to_tflite
-from slr_tf.export.quantise import quantise
+from slr_tf.export.precision import choose_precisions
 from slr_tf.export.verification import Verdict, Verifier
 from slr_tf.models import LandmarkModel
 from slr_tf.runs.ensemble import Member, choose_weighting
@@ -60,7 +61,7 @@ def test_each_member_takes_its_own_precision_and_preprocessing_stays_float(run_o
     clip = awkward_clips()[3]
     expected = Interpreter(model_content=plain).get_signature_runner()(inputs=clip)["outputs"]
     for plan, ranks in ((["int8", "float32"], {4}), (["float16", "int8"], {2})):
-        content = quantise(plain, plan)
+        content, _ = quantise(plain, plan)
         interpreter = Interpreter(model_content=content)
         assert_allclose(interpreter.get_signature_runner()(inputs=clip)["outputs"], expected, atol=0.1)
         shapes = {tuple(tensor["shape"]) for tensor in interpreter.get_tensor_details() if tensor["dtype"] == np.int8}
@@ -87,14 +88,14 @@ def test_auto_quantises_only_where_the_answers_hold(fragile, keras_score, expect
     def judge(plan):
         return Verdict(None, 0.89 if fragile in enumerate(plan) else 0.896, 1.0)
 
-    assert conversion._choose_plan(3, {}, judge, keras_score) == expected
+    assert choose_precisions(3, {}, judge, keras_score) == expected
 
 
 def test_auto_falls_back_on_float32_when_the_logits_are_off():
     def judge(plan):
         return Verdict(None if set(plan) == {"float32"} else "off", 0.9, 1.0)
 
-    assert conversion._choose_plan(2, {0: 0}, judge, 0.9) == ("float32", "float32")
+    assert choose_precisions(2, {0: 0}, judge, 0.9) == ("float32", "float32")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_a_cnn_goes_static_only_if_its_score_and_its_answers_hold(score, agreeme
     def judge(plan):
         return Verdict(None, score, 1.0, agreement) if "static int8" in plan else Verdict(None, 0.9, 1.0)
 
-    assert conversion._choose_plan(2, {0: 0.98}, judge, 0.9) == (form, "int8")
+    assert choose_precisions(2, {0: 0.98}, judge, 0.9) == (form, "int8")
 
 
 def test_auto_leaves_out_a_member_with_no_say(run_of, tmp_path):
@@ -200,7 +201,7 @@ def test_the_fingerspelling_contract(phrase_model, phrases):
     rows = phrases.select("test").head(5)
     for number, clip in zip(rows.index, phrases.read(rows), strict=True):
         outputs = run(inputs=wide_table({0: clip})[columns].to_numpy(np.float32))["outputs"]
-        assert "".join("abc "[index] for index in outputs.argmax(1)) == result.clips.prediction[number]
+        assert "".join("abc "[index] for index in outputs.argmax(1)) == result.table.prediction[number]
     assert run(inputs=np.empty((0, len(columns)), np.float32))["outputs"].shape == (0, 4)
 
 
@@ -229,7 +230,7 @@ def test_decoding_inside_a_tflite_graph():
 
 def test_predictions_stay_text_in_a_spreadsheet(sign_model, signs, tmp_path):
     result = evaluate(sign_model, signs)
-    result = replace(result, clips=result.clips.assign(truth="=1+1"))
+    result = replace(result, table=result.table.assign(truth="=1+1"))
     for _ in range(2):
         result.write_predictions(tmp_path / "answers.csv")
     result.write_predictions(tmp_path / "answers.jsonl")

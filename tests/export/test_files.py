@@ -12,10 +12,10 @@ from ai_edge_litert.tools import flatbuffer_utils
 from tensorflow.lite.python.convert import wrap_converter
 
 from slr_tf import InputError, Recognizer, convert, write_records
-from slr_tf.export import EnsembleModule, conversion, evaluate, graph
+from slr_tf.export import EnsembleModule, conversion, evaluate
+from slr_tf.export.graph.quantise import quantise
+from slr_tf.export.graph.simplify import simplify
 from slr_tf.export.module import to_tflite
-from slr_tf.export.quantise import quantise
-from slr_tf.export.simplify import simplify
 from slr_tf.tasks.metadata import Metadata
 from tests.support import tiny
 
@@ -91,7 +91,7 @@ def test_the_declared_runtime_is_what_tensorflow_works_out_from_the_operators(ru
     plain = simplify(to_tflite(EnsembleModule([run_of("bert").model, run_of("efficientnet").model], [0.5, 0.5])))
     found = {}
     for form, portable in (("float16", False), ("int8", False), ("int8", True)):
-        content = quantise(plain, [form, form], portable=portable)
+        content, _ = quantise(plain, [form, form], portable=portable)
         tool = wrap_converter._pywrap_converter_api
         rewritten = tool.MlirToFlatBuffer(tool.FlatBufferToMlir(content, False), False)
         found[form, portable] = declared_runtime(content)
@@ -100,7 +100,7 @@ def test_the_declared_runtime_is_what_tensorflow_works_out_from_the_operators(ru
 
 
 def test_int8_is_not_reported_for_a_member_that_was_not_quantised(run_of, tmp_path, monkeypatch):
-    monkeypatch.setattr(graph, "member_scope", lambda number: "nothing has this name")
+    monkeypatch.setattr("slr_tf.export.graph.model.member_scope", lambda number: "nothing has this name")
     export = convert([run_of("bert")], tmp_path / "model.tflite")
     assert export.members[0]["precision"] == "float32"
     with pytest.raises(InputError, match="no layer can be stored in int8"):
@@ -138,7 +138,7 @@ def test_the_beam_width_reaches_the_decoding(phrases, tmp_path):
         "a",
     ]
     for width, spells in ((1, False), (2, True)):
-        assert set(evaluate(path, phrases, beam_width=width).clips.prediction.map(bool)) == {spells}
+        assert set(evaluate(path, phrases, beam_width=width).table.prediction.map(bool)) == {spells}
 
 
 def test_a_submitted_cnn_avoids_int8_which_is_slow_on_the_competitions_runtime(run_of, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from slr_tf.export.graph import Graph, Op, Operator, quantization, round_weights
+from slr_tf.export.graph.model import Graph, Op, Operator, quantization, round_weights
 from slr_tf.layers.rounding import SIGMOID_FLOOR
 
 Ranges = Mapping[int, tuple[float, float]]
@@ -20,7 +20,7 @@ _SIGMOID_RANGE = (0.0, 255 / 256)
 
 
 def static_operators(graph: Graph, member: int) -> list[Operator]:
-    """Those that read or write an image, if the member is a 2-D CNN. The gates' and the head's vectors stay float."""
+    """The operators of a 2-D CNN that read or write an image. The vectors of its gates and head stay float."""
     own = graph.of_member(member)
     if Op.CONV_2D not in map(graph.kind, own):
         return []
@@ -35,7 +35,7 @@ def static_operators(graph: Graph, member: int) -> list[Operator]:
             kind in _VERSIONS and not (kind in (Op.MUL, Op.ADD) and any(constant))
         )
 
-    # The manual depthwise layer is made of others, and has nothing to gain.
+    # A network with other operators on images, such as the manual depthwise layer, is left alone.
     on_images = [each for each in own if is_image(each.inputs[0]) or is_image(each.outputs[0])]
     return on_images if all(map(is_convertible, on_images)) else []
 
@@ -63,36 +63,37 @@ def measure_ranges(content: bytes, member: int, inputs: Iterable[NDArray[np.floa
 
 
 def make_static(graph: Graph, member: int, ranges: Ranges) -> None:
+    """Put a member's `static_operators` in int8, converting the tensors that enter and leave them."""
     chosen = {id(operator) for operator in static_operators(graph, member)}
     readers = graph.readers()
-    twins: dict[int, int] = {}  # the int8 form of each float tensor
+    as_int8: dict[int, int] = {}  # the int8 tensor that stands for each float one
     ordered: list[Operator] = []
 
-    def add_twin(index: int, low: float, high: float) -> int:
-        twins[index], scale = graph.add_like(index, np.int8), (high - low) / 255
-        graph.tensors[twins[index]].quantization = quantization([scale], [round(-low / scale) - 128])
-        return twins[index]
+    def add_int8(index: int, low: float, high: float) -> int:
+        as_int8[index], scale = graph.add_like(index, np.int8), (high - low) / 255
+        graph.tensors[as_int8[index]].quantization = quantization([scale], [round(-low / scale) - 128])
+        return as_int8[index]
 
     for operator in graph.operators:
         if id(operator) not in chosen:
             ordered.append(operator)
             continue
         kind, (output,) = graph.kind(operator), operator.outputs
-        for index in sorted(ranges.keys() & set(operator.inputs) - twins.keys()):
-            ordered.append(graph.new_operator(Op.QUANTIZE, [index], add_twin(index, *ranges[index])))
+        for index in sorted(ranges.keys() & set(operator.inputs) - as_int8.keys()):
+            ordered.append(graph.new_operator(Op.QUANTIZE, [index], add_int8(index, *ranges[index])))
         if kind == Op.MINIMUM:  # the range of its input does the capping
-            twins[output] = twins[operator.inputs[0]]
+            as_int8[output] = as_int8[operator.inputs[0]]
             continue
-        operator.inputs = [twins.get(index, index) for index in operator.inputs]
-        operator.outputs = [add_twin(output, *(_SIGMOID_RANGE if kind == Op.LOGISTIC else ranges[output]))]
+        operator.inputs = [as_int8.get(index, index) for index in operator.inputs]
+        operator.outputs = [add_int8(output, *(_SIGMOID_RANGE if kind == Op.LOGISTIC else ranges[output]))]
         if kind == Op.PAD:
-            graph.tensors[twins[output]].quantization = graph.tensors[operator.inputs[0]].quantization
+            graph.tensors[as_int8[output]].quantization = graph.tensors[operator.inputs[0]].quantization
         elif kind in _CHANNEL_AXES:
             _quantise_convolution(graph, operator, _CHANNEL_AXES[kind])
         graph.require_version(operator, _VERSIONS[kind])
         ordered.append(operator)
         if output in graph.outputs or any(id(reader) not in chosen for reader in readers[output]):
-            ordered.append(graph.new_operator(Op.DEQUANTIZE, [twins[output]], output, 2))
+            ordered.append(graph.new_operator(Op.DEQUANTIZE, [as_int8[output]], output, version=2))
     graph.operators = ordered
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from scipy.sparse import csr_array
 
-from slr_tf.export.graph import Graph, Op, Operator
+from slr_tf.export.graph.model import LAYERS, Graph, Op, Operator
 
 _MIN_WEIGHTS = 1024
 _VECTORS: dict[Any, tuple[int, type]] = {
@@ -18,18 +18,17 @@ _VECTORS: dict[Any, tuple[int, type]] = {
 
 
 def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
-    """Wherever that saves a fifth or more. XNNPACK fills the zeros in again when it loads the model."""
+    """Store weights sparsely where that saves 20% or more. XNNPACK fills the zeros in again when it loads the model."""
     fillings = []
     narrow = {each.outputs[0]: each.inputs[0] for each in graph.operators if graph.kind(each) == Op.DEQUANTIZE}
-    layers = (each for each in operators if graph.kind(each) in (Op.FULLY_CONNECTED, Op.CONV_2D))
-    for layer in layers:
+    for layer in (each for each in operators if graph.kind(each) in LAYERS):
         index = narrow.get(layer.inputs[1], layer.inputs[1])
         if (weights := graph.values(index)) is None or weights.size < _MIN_WEIGHTS:
             continue
         if weights.dtype == np.int8 and graph.tensors[layer.inputs[0]].type == schema.TensorType.FLOAT32:
             continue  # XNNPACK refuses sparse weights with dynamic range
         budget = 0.8 * weights.nbytes - np.count_nonzero(weights) * weights.itemsize
-        if budget < 0:  # as for every layer that was not pruned, which is spared the indexing
+        if budget < 0:  # true of every unpruned layer, so the slow indexing below is skipped
             continue
         rows = csr_array(weights.reshape(-1, weights.shape[-1]) != 0)
         starts, columns = (_narrowest(each) for each in (rows.indptr, rows.indices))

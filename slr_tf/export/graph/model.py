@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from slr_tf.tasks.metadata import MARK
 Op = schema.BuiltinOperator
 Operator: TypeAlias = schema.OperatorT
 Version: TypeAlias = tuple[int, ...]
+LAYERS = (Op.FULLY_CONNECTED, Op.CONV_2D)
 _TYPES: dict[np.dtype, int] = {
     np.dtype(np.float32): schema.TensorType.FLOAT32,
     np.dtype(np.float16): schema.TensorType.FLOAT16,
@@ -26,7 +28,7 @@ _DTYPES = {kind: dtype for dtype, kind in _TYPES.items()}
 
 
 class Graph:
-    """Tensors are known by their index. `operators` run in order."""
+    """A model's main graph. Tensors are referred to by index, and `operators` run in order."""
 
     def __init__(self, content: bytes) -> None:
         self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
@@ -45,7 +47,14 @@ class Graph:
         scope = member_scope(number).encode()
         return [operator for operator in self.operators if scope in self.tensors[operator.outputs[0]].name]
 
+    def layers(self, operators: Iterable[Operator]) -> Iterator[tuple[Operator, NDArray[Any]]]:
+        """The dense and convolution operators among `operators`, with their weights."""
+        for operator in operators:
+            if self.kind(operator) in LAYERS and (weights := self.values(operator.inputs[1])) is not None:
+                yield operator, weights
+
     def readers(self) -> dict[int, list[Operator]]:
+        """For each tensor, the operators that read it."""
         found = defaultdict(list)
         for operator in self.operators:
             for index in operator.inputs:
@@ -53,7 +62,7 @@ class Graph:
         return found
 
     def values(self, index: int) -> NDArray[Any] | None:
-        """Those of a constant."""
+        """The values of a constant tensor, or None for a computed one."""
         tensor = self.tensors[index]
         if index < 0 or (data := self._model.buffers[tensor.buffer].data) is None:
             return None
@@ -65,7 +74,7 @@ class Graph:
         return values
 
     def shape(self, index: int) -> list[int]:
-        """With -1 for a size that depends on the clip."""
+        """A tensor's shape, with -1 for a size that depends on the clip."""
         tensor = self.tensors[index]
         sizes = tensor.shape if tensor.shapeSignature is None else tensor.shapeSignature
         return [] if sizes is None else list(map(int, sizes))
@@ -87,24 +96,29 @@ class Graph:
         """A computed tensor of the same shape and name, and unless `dtype` is given of the same type."""
         other = self.tensors[index]
         tensor = schema.TensorT(shape=other.shape, shapeSignature=other.shapeSignature, name=other.name)
-        tensor.type, tensor.quantization = (
-            (_TYPES[np.dtype(dtype)], None) if dtype else (other.type, other.quantization)
-        )
+        tensor.type = _TYPES[np.dtype(dtype)] if dtype else other.type
+        tensor.quantization = None if dtype else other.quantization
         self.tensors.append(tensor)
         return len(self.tensors) - 1
 
-    def new_operator(self, kind: int, inputs: list[int], output: int, version: int = 1) -> Operator:
-        """It is for the caller to put among the `operators`."""
+    def new_operator(
+        self, kind: int, inputs: list[int], output: int, options: Any = None, version: int = 1
+    ) -> Operator:
+        """An operator with `options` such as `schema.AddOptionsT()`. The caller inserts it into `operators`."""
         codes = self._model.operatorCodes
         if kind not in (kinds := [code.builtinCode for code in codes]):
             legacy = min(kind, Op.PLACEHOLDER_FOR_GREATER_OP_CODES)
             codes.append(schema.OperatorCodeT(deprecatedBuiltinCode=legacy, builtinCode=kind))
-        operator = Operator(opcodeIndex=[*kinds, kind].index(kind), inputs=inputs, outputs=[output])
+        operator = Operator(
+            opcodeIndex=[*kinds, kind].index(kind), inputs=inputs, outputs=[output], builtinOptions=options
+        )
+        if options is not None:
+            operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
         self.require_version(operator, version)
         return operator
 
     def require_version(self, operator: Operator, version: int) -> None:
-        """So that a runtime too old for the operator's types says so."""
+        """Raise the operator's version, so that a runtime that is too old for it gives a clear error."""
         code = self._model.operatorCodes[operator.opcodeIndex]
         code.version = max(code.version, version)
 
@@ -122,7 +136,7 @@ class Graph:
         return self._model.buffers[entry.buffer]
 
     def mark(self) -> None:
-        """So that `convert` knows its own file, however little of it is left."""
+        """Add a mark near the start of the file, by which `convert` recognises even a truncated export."""
         self._model.metadata.append(schema.MetadataT(MARK, 0))
 
     def set_signature(self, input_name: str, output_names: list[str]) -> None:
@@ -135,7 +149,7 @@ class Graph:
             self.tensors[end.tensorIndex].name = end.name
 
     def to_bytes(self) -> bytes:
-        """Without the tensors that nothing uses, and the long names of operations that the others came from."""
+        """Serialise the model, dropping unused tensors and shortening names. The graph cannot be edited afterwards."""
         main, (signature,) = self._main, self._model.signatureDefs
         main.operators = self.operators
         lists = [each for operator in self.operators for each in (operator.inputs, operator.outputs)]
@@ -167,7 +181,7 @@ def quantization(scales: Any, zero_points: Any, axis: int = 0) -> schema.Quantiz
 
 
 def round_weights(weights: NDArray[np.float32], axis: int | None) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """As int8 and its scales: one for each position along `axis`, or one in all."""
+    """The weights as int8, and their scales: one per position along `axis`, or a single one if it is None."""
     others = tuple(each for each in range(weights.ndim) if each != axis)
     scales = np.maximum(np.abs(weights).max(others, keepdims=True), 1e-20) / 127
     return np.round(weights / scales).astype(np.int8), scales

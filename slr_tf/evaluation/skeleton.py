@@ -1,4 +1,4 @@
-"""Drawing landmarks as a stick figure."""
+"""Drawing clips [frames, 115, 3] as stick figures."""
 
 from itertools import pairwise
 
@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
+from slr_tf.core import landmarks
 from slr_tf.core.landmarks import FINGER_CHAINS, LEFT_HAND, OUTER_LIPS, RIGHT_HAND, UPPER_BODY_CHAINS, Clip
 
 _CHAINS = {
@@ -15,8 +16,9 @@ _CHAINS = {
     "#0072b2": [[LEFT_HAND[joint] for joint in chain] for chain in FINGER_CHAINS],
     "#d55e00": [[RIGHT_HAND[joint] for joint in chain] for chain in FINGER_CHAINS],
 }
-_BONES = np.array([bone for chains in _CHAINS.values() for chain in chains for bone in pairwise(chain)])
-_COLOURS = [colour for colour, chains in _CHAINS.items() for chain in chains for _ in pairwise(chain)]
+_COLOURED_BONES = [(ends, colour) for colour, chains in _CHAINS.items() for chain in chains for ends in pairwise(chain)]
+_BONES = np.array([landmarks.positions(ends, landmarks.MODEL_POINTS) for ends, _ in _COLOURED_BONES])
+_COLOURS = [colour for _, colour in _COLOURED_BONES]
 _GHOST = "#d0d0d0"
 LEGEND = "The left hand is blue, and the right hand orange."
 

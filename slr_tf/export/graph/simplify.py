@@ -9,12 +9,12 @@ import math
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from slr_tf.export.graph import Graph, Op, Operator
+from slr_tf.export.graph.model import Graph, Op, Operator
 
 # XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, which is far slower.
 _MAX_DEPTHWISE_TAPS = 25
 _MAX_CONCATENATED = 4
-# A smaller tensor, such as a class token, has too little after it to be worth a hand-over.
+# A smaller tensor, such as a class token, saves less planning than the copy costs.
 _MIN_FENCED_VALUES = 1024
 _BROADCASTING = (Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MINIMUM, Op.MAXIMUM)
 # No operator version marks broadcasting in five dimensions. 2.14 aborts at it, and this is the oldest seen to run it.
@@ -44,25 +44,22 @@ def simplify(content: bytes, portable: bool = False) -> bytes:
 
 def _halve_long_kernel(graph: Graph, operator: Operator) -> list[Operator]:
     """A convolution over time as the sum of two dilated ones, with its even taps and its odd taps."""
-    (source, kernel, bias), options = operator.inputs, operator.builtinOptions
+    (source, kernel, bias), (output,), options = operator.inputs, operator.outputs, operator.builtinOptions
     _, taps, width, _ = graph.tensors[kernel].shape
     plain = (width, taps % 2, options.strideH, options.dilationHFactor) == (1, 1, 1, 1)
     if not (plain and taps > _MAX_DEPTHWISE_TAPS and options.padding == schema.Padding.SAME):
         return [operator]
+    dilated = copy.copy(options)
+    dilated.dilationHFactor, dilated.fusedActivationFunction = 2, 0
     halves = []
     for first in (0, 1):
         weights = graph.add_constant(graph.constant(kernel)[:, first::2].copy())
         offset = graph.add_constant(np.zeros_like(graph.constant(bias))) if first else bias
-        half = graph.new_operator(
-            Op.DEPTHWISE_CONV_2D, [source, weights, offset], graph.add_like(operator.outputs[0]), 2
+        halves.append(
+            graph.new_operator(Op.DEPTHWISE_CONV_2D, [source, weights, offset], graph.add_like(output), dilated, 2)
         )
-        half.builtinOptionsType, half.builtinOptions = operator.builtinOptionsType, copy.copy(options)
-        half.builtinOptions.dilationHFactor, half.builtinOptions.fusedActivationFunction = 2, 0
-        halves.append(half)
-    total = graph.new_operator(Op.ADD, [half.outputs[0] for half in halves], operator.outputs[0])
-    total.builtinOptionsType = schema.BuiltinOptions.AddOptions
-    total.builtinOptions = schema.AddOptionsT(fusedActivationFunction=options.fusedActivationFunction)
-    return [*halves, total]
+    activation = schema.AddOptionsT(fusedActivationFunction=options.fusedActivationFunction)
+    return [*halves, graph.new_operator(Op.ADD, [half.outputs[0] for half in halves], output, activation)]
 
 
 def _as_reshape(graph: Graph, operator: Operator) -> list[Operator]:
@@ -76,12 +73,12 @@ def _as_slices(graph: Graph, operator: Operator) -> list[Operator]:
     sizes = [graph.shape(output)[axis] for output in operator.outputs]
     if -1 in sizes:
         return [operator]
-    slices, along, whole = [], np.eye(rank, dtype=int)[axis], 2**rank - 1 - 2**axis
+    slices, along = [], np.eye(rank, dtype=int)[axis]
+    other_axes = 2**rank - 1 - 2**axis  # a bit for each axis that is taken whole
+    options = schema.StridedSliceOptionsT(beginMask=other_axes, endMask=other_axes)
     for output, end, size in zip(operator.outputs, np.cumsum(sizes), sizes, strict=True):
         bounds = (_integers(graph, each) for each in (along * (end - size), along * end, [1] * rank))
-        slices.append(graph.new_operator(Op.STRIDED_SLICE, [source, *bounds], output))
-        slices[-1].builtinOptionsType = schema.BuiltinOptions.StridedSliceOptions
-        slices[-1].builtinOptions = schema.StridedSliceOptionsT(beginMask=whole, endMask=whole)
+        slices.append(graph.new_operator(Op.STRIDED_SLICE, [source, *bounds], output, options))
     return slices
 
 
@@ -102,20 +99,20 @@ def _as_short_concatenations(graph: Graph, operator: Operator) -> list[Operator]
 def _fence_off_fixed_shapes(graph: Graph, operator: Operator) -> list[Operator]:
     """Where a clip is resampled to a fixed length, add a copy that XNNPACK cannot run.
 
-    It plans a run of operators anew whenever the shape of one input changes. Those past the copy are planned only once.
+    XNNPACK plans a group of operators again whenever an input's shape changes. The copy splits the group, so that the
+    operators after it are planned only once.
     """
     (output,), shape = operator.outputs, graph.shape(operator.outputs[0])
     is_fixed = -1 not in shape and shape[0] == 1 and math.prod(shape) >= _MIN_FENCED_VALUES
     if not (is_fixed and -1 in graph.shape(operator.inputs[0])):
         return [operator]
     operator.outputs = [graph.add_like(output)]
-    fence = graph.new_operator(Op.GATHER, [operator.outputs[0], _integers(graph, [0])], output)
-    fence.builtinOptionsType, fence.builtinOptions = schema.BuiltinOptions.GatherOptions, schema.GatherOptionsT()
+    fence = graph.new_operator(Op.GATHER, [operator.outputs[0], _integers(graph, [0])], output, schema.GatherOptionsT())
     return [operator, fence]
 
 
 def _in_four_dimensions(graph: Graph, operator: Operator) -> list[Operator]:
-    """tflite-runtime 2.14 aborts at broadcasting in five. The first is the batch, of one clip."""
+    """tflite-runtime 2.14 aborts when it broadcasts in five dimensions, so drop the batch axis, whose size is 1."""
     if len(graph.shape(output := operator.outputs[0])) < 5:
         return [operator]
 
@@ -131,7 +128,7 @@ def _in_four_dimensions(graph: Graph, operator: Operator) -> list[Operator]:
 
 
 def _drop_reshapes(graph: Graph) -> None:
-    """Each is a copy. Those around a dense layer are for training's sake, and those in a row or to no effect go too."""
+    """Each reshape costs a copy. Merge consecutive ones, and drop those with no effect or around a dense layer."""
     readers = graph.readers()
     sources: dict[int, int] = {}  # what each reshape's output was made from
     same: dict[int, int] = {}

@@ -5,10 +5,10 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.testing import assert_allclose
 
 from slr_tf import InputError, Recognizer, convert
-from slr_tf.export.graph import Graph, Op
-from slr_tf.export.quantise import quantise
-from slr_tf.export.simplify import simplify
-from slr_tf.export.static_int8 import measure_ranges
+from slr_tf.export.graph.model import Graph, Op
+from slr_tf.export.graph.quantise import quantise
+from slr_tf.export.graph.simplify import simplify
+from slr_tf.export.graph.static_int8 import measure_ranges
 from slr_tf.runs.ensemble import member_scope
 from tests.support import awkward_clips, operators
 
@@ -77,9 +77,9 @@ def test_every_form_of_a_pruned_cnn_is_close_small_and_on_xnnpack(form, toleranc
 
     plain, images = converted(network, [1, 16, 8, 3]), rng.normal(size=(9, 1, 16, 8, 3)).astype(np.float32)
     ranges = [measure_ranges(plain, 0, images[1:])]
-    content = quantise(plain, [form], ranges)
+    content, _ = quantise(plain, [form], ranges)
     assert np.abs(answer(content, images[0]) - answer(plain, images[0])).mean() < tolerance
-    assert (len(content) < 0.7 * len(quantise(plain, [form], ranges, portable=True))) == (form != "int8")
+    assert (len(content) < 0.7 * len(quantise(plain, [form], ranges, portable=True)[0])) == (form != "int8")
     assert ("QUANTIZE" in operators(content)[0]) == (form == "static int8")
     assert not operators(content)[1] - {"SIN"}
 

@@ -1,0 +1,1 @@
+"""Scores, confidence intervals and the report. Nothing here imports TensorFlow."""

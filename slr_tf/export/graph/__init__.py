@@ -1,0 +1,1 @@
+"""Edits to a converted TFLite model: rewrites for speed, quantisation and sparse weights."""
