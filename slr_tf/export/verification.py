@@ -54,7 +54,7 @@ class Verifier:
         expected = self._expected[: len(chosen)]
         self._truths = [example.truth for example in chosen]
         if len(members) > 1 and self.task.per_frame:
-            self._check_alignment(by_member)
+            self._check_alignment(zip((member.name for member in members), by_member, strict=True))
         self._answers = [str(self.task.from_logits(logits)) for logits in expected]
         if held_out:
             self.basis = f"{self.task.metric} on {len(chosen)} validation clips"
@@ -67,17 +67,15 @@ class Verifier:
 
     def calibration_inputs(self) -> Iterator[np.ndarray]:
         """Some of the members' own clips, as the export takes them."""
-        return (
-            self._to_inputs(_all_points(clip)) for clip in self._clips[: min(len(self._truths), _CALIBRATION_CLIPS)]
-        )
+        return map(self._to_inputs, self._clips[: min(len(self._truths), _CALIBRATION_CLIPS)])
 
     def check(self, content: bytes, precisions: Sequence[MemberPrecision]) -> Verdict:
         """Run a converted model, and compare it with Keras within the tolerance of its `precisions`."""
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
         predictions, seconds, cpu_seconds = [], [], []
-        for clip in map(_all_points, self._clips):
+        for inputs in map(self._to_inputs, self._clips):
             start, cpu_start = time.perf_counter(), time.thread_time()
-            predictions.append(self.task.from_outputs(run(inputs=self._to_inputs(clip))))
+            predictions.append(self.task.from_outputs(run(inputs=inputs)))
             seconds.append(time.perf_counter() - start)
             cpu_seconds.append(time.thread_time() - cpu_start)
         errors = [_error(each.logits, expected) for each, expected in zip(predictions, self._expected, strict=True)]
@@ -101,13 +99,11 @@ class Verifier:
     def calibrate(self, content: bytes, calibration: Calibration) -> Calibration:
         """Add to `calibration` what the task can only measure by running the export."""
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
-        examples = zip(
-            map(_all_points, self._clips), self._truths, strict=False
-        )  # the probes come last, and have no label
+        examples = zip(map(_all_points, self._clips), self._truths, strict=False)  # the probes have no label
         return self.task.refine_calibration(calibration, lambda clip: run(inputs=self._to_inputs(clip)), examples)
 
     def _to_inputs(self, clip: Clip) -> np.ndarray:
-        return pad_inputs(self.task.to_inputs(clip), self._frames)
+        return pad_inputs(self.task.to_inputs(_all_points(clip)), self._frames)
 
     @cached_property
     def _rounding_noise(self) -> float:
@@ -121,15 +117,12 @@ class Verifier:
     def _weighted(self, by_member: Sequence[Iterable[Logits]]) -> list[Logits]:
         return [np.tensordot(self._weights, rows, 1) for rows in zip(*by_member, strict=True)]
 
-    def _check_alignment(self, by_member: list[list[Logits]]) -> None:
+    def _check_alignment(self, by_member: Iterable[tuple[str, list[Logits]]]) -> None:
         """Refuse an ensemble that is worse than its best member: CTC models may put a letter in different frames."""
-        if not self._truths:
+        if not (count := len(self._truths)):
             raise InputError("a fingerspelling ensemble must be scored against its members, so pass runs, not models")
-        together, *scores = (
-            self.task.score(rows[: len(self._truths)], self._truths) for rows in (self._expected, *by_member)
-        )
-        alone, best = max(zip(scores, (member.name for member in self._members), strict=True))
-        if together < alone:
+        alone, best = max((self.task.score(rows[:count], self._truths), name) for name, rows in by_member)
+        if (together := self.task.score(self._expected[:count], self._truths)) < alone:
             raise InputError(
                 f"the ensemble validates at {together:.4f}, below {best} alone at {alone:.4f}; export that run"
             )
