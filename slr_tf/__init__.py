@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from slr_tf.core.errors import InputError as InputError
+    from slr_tf.core.landmarks import BONES as BONES
     from slr_tf.datasets.extraction import extract_landmarks as extract_landmarks
     from slr_tf.export import convert as convert
     from slr_tf.readers import read_clips as read_clips
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from slr_tf.recipes import Recipe as Recipe
     from slr_tf.recipes import get_recipe as get_recipe
     from slr_tf.recipes import register_recipe as register_recipe
-    from slr_tf.recipes import train_run as train_run
     from slr_tf.records import Division as Division
     from slr_tf.records import Records as Records
     from slr_tf.records import write_records as write_records
@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from slr_tf.runtime import Stream as Stream
     from slr_tf.training import Run as Run
     from slr_tf.training import load_model as load_model
+    from slr_tf.training.trainer import train_run as train_run
 
 _HOMES = {
+    "BONES": "core.landmarks",
     "Division": "records",
     "InputError": "core.errors",
     "Recipe": "recipes",
@@ -41,7 +43,7 @@ _HOMES = {
     "read_clips": "readers",
     "read_landmarks": "readers",
     "register_recipe": "recipes",
-    "train_run": "recipes",
+    "train_run": "training.trainer",
     "write_records": "records",
 }
 __all__ = list(_HOMES)

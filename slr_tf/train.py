@@ -29,9 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _train(arguments: argparse.Namespace) -> None:
     if not (arguments.out or arguments.show_settings):
         raise InputError("name the run's folder with --out")
-    from slr_tf.recipes import default_recipe, get_recipe, train_run
+    from slr_tf.recipes import default_recipe, get_recipe
     from slr_tf.records import Records
     from slr_tf.training.devices import make_strategy
+    from slr_tf.training.trainer import train_run
 
     import_user_code(arguments.imports)
     records = Records(arguments.records)
@@ -40,7 +41,7 @@ def _train(arguments: argparse.Namespace) -> None:
     recipe = get_recipe(arguments.recipe or default_recipe(records.task, settings.get("init")), **settings)
     train_on = arguments.train_on.split(",")
     if arguments.show_settings:
-        sized = recipe.sized_for(records.divided(recipe.division(train_on, arguments.fold)))
+        sized = recipe.sized_for(recipe.divide(records, train_on, arguments.fold))
         for name, value in sized.values().items():
             print(f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}")
         return
@@ -56,11 +57,9 @@ def _train(arguments: argparse.Namespace) -> None:
     )
     if run:
         info, metric = run.info, records.task.metric
-        outcome = (
-            f"val {metric} {info.validation[metric]:.4f} ({info.validation_split})"
-            if info.validation
-            else "no validation"
-        )
+        outcome = "no validation"
+        if info.validation:
+            outcome = f"val {metric} {info.validation[metric]:.4f} ({info.validation_split})"
         print(f"{run.path}: {info.recipe}, epoch {info.kept_epoch} kept, {outcome}")
 
 

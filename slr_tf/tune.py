@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _tune(arguments: argparse.Namespace) -> None:
     with needing_extra("tune"):
-        from slr_tf.recipes.tuning import tune
+        from slr_tf.training.tuning import tune
     from slr_tf.recipes import default_recipe
     from slr_tf.records import Records
 

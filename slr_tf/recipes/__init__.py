@@ -2,6 +2,5 @@
 
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.recipes.registry import RECIPES, default_recipe, get_recipe, register_recipe
-from slr_tf.recipes.trainer import train_run
 
-__all__ = ["RECIPES", "Recipe", "default_recipe", "get_recipe", "register_recipe", "train_run"]
+__all__ = ["RECIPES", "Recipe", "default_recipe", "get_recipe", "register_recipe"]

@@ -5,6 +5,17 @@ from slr_tf.features import CraftedFeatures, ImageFeatures, MotionFeatures
 from slr_tf.models import Bert, Conformer, Deberta, EfficientNet
 from slr_tf.recipes.recipe import Recipe
 
+# Where the authors searched for their CNN's values.
+TUNING_RANGES = {
+    "learning_rate": (2e-3, 3e-3),
+    "dropout": (0.1, 0.25),
+    "epochs": (170, 185),
+    "label_smoothing": (0.5, 0.7),
+    "poor_power": (0.75, 2.0),
+    "similar_power": (0.75, 2.0),
+    "probability": (0.1, 0.5),
+}
+
 EFFICIENTNET = Recipe(
     name="efficientnet",
     task="signs",
@@ -32,6 +43,7 @@ EFFICIENTNET = Recipe(
     pretrained=True,
     ensemble_weight=0.58,
     temperature=0.45,
+    search_ranges=TUNING_RANGES,
 )
 
 BERT = Recipe(

@@ -1,193 +1,223 @@
-"""From settings to a compiled model and its datasets."""
+"""A recipe: what to combine, with which values."""
 
+import dataclasses
+import difflib
 import inspect
-import math
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Self
 
 import keras
-import numpy as np
-import pandas as pd
 import tensorflow as tf
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic.alias_generators import to_snake
 from pydantic.dataclasses import dataclass
 
-from slr_tf.core.errors import InputError, blaming
+from slr_tf.augment import Random
+from slr_tf.augment.augmentation import Probability
+from slr_tf.batches import Batch, FeatureBatch
+from slr_tf.core.errors import InputError, blaming, describe
 from slr_tf.features import Preprocessor
-from slr_tf.models import EfficientNet, LandmarkModel
-from slr_tf.models.imagenet import download_weights, load_imagenet
-from slr_tf.models.landmark_model import dtype_policy
-from slr_tf.recipes.parts import own_parts
-from slr_tf.recipes.settings import Settings
+from slr_tf.models import LandmarkModel
 from slr_tf.records import Division, Records
 from slr_tf.runs.run import CUSTOM_PREFIX, Run
-from slr_tf.tasks import Signs
-from slr_tf.training.class_weights import class_weights, read_groups, validation_confusion
-from slr_tf.training.compression import ACTIVATION_LIMIT, compress
-from slr_tf.training.devices import DeviceSettings
-from slr_tf.training.distillation import Teacher, copy_weights
-from slr_tf.training.objectives import objective_for
-from slr_tf.training.optimizers import OPTIMIZERS, SharedLossScale
-from slr_tf.training.pipeline import Pipeline, batching
-from slr_tf.training.schedules import SCHEDULES
+
+STEP_FIELDS = ("augmentations", "feature_augmentations")
+# These say what a recipe is made of. Every other field is a plain value, which a file or a command can set.
+_STRUCTURE = ("name", "task", "preprocessor", "network", "network_options", "sizing", "search_ranges", "overridden")
 
 
-class Phase(NamedTuple):
-    """Some epochs over the same clips."""
+@dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
+class Recipe:
+    """Which features, network and augmentations to combine, and how to train them.
 
-    epochs: range
-    rows: pd.DataFrame
-    steps_per_epoch: int
+    Start from `get_recipe`, and change it with `replace`. docs/recipes.md explains the fields not listed here.
 
+    Args:
+        name: The name that its runs go by, and that `register_recipe` files it under.
+        task: The name of the task that it is for, such as "signs" or "phrases".
+        preprocessor: Makes the layer that turns landmarks into features.
+        network: Makes the network from the number of classes. Its arguments with defaults become settings.
+        network_options: The values of those arguments.
+        augmentations: Functions of a batch of landmarks and a `Random`, applied in order.
+        feature_augmentations: The same, for a batch of features.
+        sizing: Gives the settings that suit a number of training clips.
+        search_ranges: For `tune`, the lowest and highest value of some settings. "probability" covers every step's.
+        overridden: The settings that `replace` has changed. Sizing leaves them alone.
+    """
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe(Settings):
-    def identify(self) -> tuple[str, dict[str, list[str]]]:
-        """The name that its models go by, and the parts in which it differs from the built-in recipe of its name."""
-        from slr_tf.recipes.registry import RECIPES  # they are instances of this class
+    name: str
+    task: str
+    preprocessor: Callable[..., Preprocessor]
+    network: Callable[..., keras.layers.Layer]
+    network_options: Mapping[str, Any] = Field(default_factory=dict)
+    augmentations: tuple[Callable[[Batch, Random], Batch], ...] = ()
+    feature_augmentations: tuple[Callable[[FeatureBatch, Random], FeatureBatch], ...] = ()
+    augment: bool = True
+    sizing: Callable[[int], Mapping[str, Any]] | None = None
+    search_ranges: Mapping[str, tuple[float, float]] = Field(default_factory=dict)
+    overridden: frozenset[str] = frozenset()
 
-        parts = own_parts(self, RECIPES.get(self.name))
-        return CUSTOM_PREFIX + self.name if parts and self.name in RECIPES else self.name, parts
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    optimizer: Literal["radam", "ranger", "adamw", "muon"]
+    schedule: Literal["one_cycle", "warmup_then_cosine", "flat_then_cosine"]
+    weight_decay: NonNegativeFloat = 0.0
+    clip_norm: PositiveFloat | None = None
+    label_smoothing: Probability = 0.0
+    auxiliary_weight: Probability = 0.0
+    supplemental_share: Probability = 1.0
+    batch_by_length: bool = False
+    keep: Literal["best", "last"] = "best"
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    pretrained: bool = False
+    init: str | None = None
+    teachers: tuple[str, ...] = ()
+    distillation_weight: Probability = 0.5
+    distillation_temperature: PositiveFloat = 1.0
+    class_weights_from: str | None = None
+    similar_signs: str | None = None
+    poor_power: NonNegativeFloat = 0.82
+    similar_power: NonNegativeFloat = 1.4
+
+    quantisation_aware: bool = False
+    sparsity: float = Field(default=0.0, ge=0, lt=1)
+
+    folds: int = Field(default=8, ge=2)
+    fold_by: Literal["auto", "signer", "random"] = "auto"
+    ensemble_weight: PositiveFloat = 1.0
+    temperature: PositiveFloat = 1.0
+    threshold: Probability = 0.5
+    xla: bool | Literal["auto"] = "auto"
+    precision: Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"] = "auto"
+
+    @property
+    def source_runs(self) -> tuple[str, ...]:
+        """The runs that it learns from: its teachers and its start."""
+        return (*self.teachers, self.init) if self.init else self.teachers
+
+    def values(self) -> dict[str, Any]:
+        """Every setting under the name that `replace` takes: fields, network options, and `step.field`."""
+        values = {name: getattr(self, name) for name in _FIELDS if name not in _STRUCTURE + STEP_FIELDS}
+        values |= {name: self.network_options.get(name, option.default) for name, option in self._options().items()}
+        for step in filter(dataclasses.is_dataclass, self.augmentations + self.feature_augmentations):
+            values |= {f"{_step_name(step)}.{name}": value for name, value in vars(step).items()}
+        return values
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values. Text such as "30" or "false" is converted to the setting's type.
+
+        Args:
+            **changes: Fields (`epochs`), arguments of the network (`num_layers`), or fields of an augmentation
+                (`**{"flip.probability": 0.5}`). A new `network` drops the settings that belonged to the old one.
+        """
+        fields = {name: value for name, value in changes.items() if name in _FIELDS}
+        fields["overridden"] = self.overridden.union(changes)
+        others = {name: value for name, value in changes.items() if name not in _FIELDS}
+        # The fields come first, because they decide which network and augmentations the other names refer to.
+        recipe = self._without_network_settings() if "network" in fields else self
+        try:
+            recipe = dataclasses.replace(recipe, **fields)
+        except ValidationError as error:
+            raise InputError(f"bad setting {describe(error)}") from error
+        for name, value in others.items():
+            with blaming(f"bad setting {name}", ValidationError):
+                recipe._check_known(name)
+                recipe = recipe._with_step_field(name, value) if "." in name else recipe._with_option(name, value)
+        return recipe
 
     def sized_for(self, records: Records) -> Self:
-        """With the size and the epochs that suit the train split, where the recipe adapts and they were not given.
+        """A copy with the size and epochs that `train` would choose. Settings that you gave stay as they are.
 
-        A run to start from decides the size, so that its weights fit.
+        Args:
+            records: Their number of training clips decides. With `init`, that run decides the network's size.
         """
         suited = dict(self.sizing(len(records.select("train")))) if self.sizing else {}
         if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM_PREFIX + self.name):
             suited |= {name: value for name, value in start.settings.items() if name in self._options()}
-        return self.replace(**{name: value for name, value in suited.items() if name not in self.given})
+        return self.replace(**{name: value for name, value in suited.items() if name not in self.overridden})
 
     def build_model(self, records: Records, steps: int | None = None) -> LandmarkModel:
-        """A compiled model, whose learning rate follows a schedule over `epochs` of the train split, or over `steps`.
+        """A compiled model. This seeds Keras with `seed`. Under a `tf.distribute` strategy, call it in the scope.
 
-        It seeds Keras's random numbers with `seed`. Under a `tf.distribute` strategy, call it in the scope.
+        Args:
+            records: They give the labels and the length of an epoch.
+            steps: How many steps the learning rate's schedule spans. The default is `epochs` of the train split.
         """
-        self.check(records)
-        device = DeviceSettings.choose(self.xla, self.precision)
-        start = Run(self.init).model if self.init else None
-        keras.utils.set_random_seed(self.seed)
-        options = dict(self.network_options)
-        if self.network is EfficientNet:
-            options["activation_limit"] = options.get("activation_limit") or self._activation_limit(start)
-        with dtype_policy(device.precision), blaming(f"the network of {self.name}", ValueError):
-            model = LandmarkModel(
-                self.network(records.task.num_classes, **options),
-                self.build_preprocessor(),
-                records.task,
-                self.auxiliary_weight,
-                self.distillation_weight,
-                self.distillation_temperature,
-                self._untrained(records),
-                name=self.identify()[0],
-            )
-        if start:
-            if not copy_weights(start, model):
-                raise InputError(f"{self.init}: its weights do not fit the network of {self.name}")
-        elif self.pretrained:
-            if not isinstance(model.network, EfficientNet):
-                raise InputError(f"{self.name} has no pretrained weights; set pretrained=false")
-            load_imagenet(model.network, download_weights())
+        from slr_tf.training.building import build_model  # training imports this module
 
-        steps = steps or self.epochs * self._steps_per_epoch(_training_rows(records, True))
-        compress(model, steps, self.quantisation_aware, self.sparsity)
-        rate = SCHEDULES[self.schedule](self.learning_rate, steps)
-        objective = objective_for(records.task)
-        optimizer = OPTIMIZERS[self.optimizer](rate, weight_decay=self.weight_decay, global_clipnorm=self.clip_norm)
-        model.compile(
-            SharedLossScale(optimizer) if device.precision == "mixed_float16" else optimizer,
-            objective.loss(self.label_smoothing, device.xla),
-            metrics=objective.metrics(device.xla),
-            jit_compile=device.xla,
-        )
-        return model
-
-    def build_preprocessor(self) -> Preprocessor:
-        """It shares the network's options of the same name, such as `max_frames`."""
-        shared = self.network_options.keys() & inspect.signature(self.preprocessor).parameters
-        return self.preprocessor(**{name: self.network_options[name] for name in shared})
+        return build_model(self, records, steps)
 
     def dataset(self, records: Records, split: str, *, supplemental: bool = True) -> tf.data.Dataset:
         """One pass over a split, for `fit`, `evaluate` or `predict`.
 
-        "train" is shuffled and augmented anew on each pass. Other splits come in the order of `records.select`.
+        Args:
+            records: The records to read.
+            split: "train" is shuffled and augmented anew on each pass. Others come in the order of `records.select`.
+            supplemental: Whether "train" includes the supplemental clips.
         """
-        if split != "train":
-            return self.pipeline(records, training=False).evaluation(records.select(split))
-        seeds = tf.data.Dataset.random(self.seed, rerandomize_each_iteration=True).take(1)
-        return self.pipeline(records).training(_training_rows(records, supplemental), seeds)
+        from slr_tf.training.pipeline import evaluation_data, training_data  # training imports this module
 
-    def pipeline(self, records: Records, training: bool = True) -> Pipeline:
-        self.check(records)
-        augment = self.augment and training
-        return Pipeline(
-            records,
-            self.build_preprocessor(),
-            self.batch_size,
-            self.augmentations if augment else (),
-            self.feature_augmentations if augment else (),
-            Teacher(self.teachers, records.task, self.distillation_temperature) if self.teachers and training else None,
-            self._class_weights(records) if training else None,
-            self.batch_by_length,
-            DeviceSettings.choose(self.xla, self.precision).xla,
-        )
+        return training_data(self, records, supplemental) if split == "train" else evaluation_data(self, records, split)
 
-    def phases(self, records: Records) -> list[Phase]:
-        """The epochs with supplemental clips, if there are any, and then those without."""
-        switch = round(self.epochs * self.supplemental_share) if records.select("train").supplemental.any() else 0
-        spans = (
-            (range(switch), _training_rows(records, True)),
-            (range(switch, self.epochs), _training_rows(records, False)),
-        )
-        return [Phase(epochs, rows, self._steps_per_epoch(rows)) for epochs, rows in spans if epochs]
+    def build_preprocessor(self) -> Preprocessor:
+        """The feature layer. It shares the network's options of the same name, such as `max_frames`."""
+        shared = self.network_options.keys() & inspect.signature(self.preprocessor).parameters
+        return self.preprocessor(**{name: self.network_options[name] for name in shared})
 
-    def division(self, train_on: Sequence[str] = ("train",), fold: int | None = None) -> Division:
+    def divide(self, records: Records, train_on: Sequence[str] = ("train",), fold: int | None = None) -> Records:
+        """The records with train and val rearranged as `train_run` does for these arguments."""
         with blaming("the clips to train on", ValueError):
-            return Division.model_validate(
+            division = Division.model_validate(
                 {"train_on": train_on, "fold": fold, "folds": self.folds, "fold_by": self.fold_by}
             )
+        return records.divided(division)
 
     def check(self, records: Records) -> None:
-        if records.task.name != self.task:
-            raise InputError(
-                f"{records.path}: these records hold {records.task.name}, and {self.name} is for {self.task}"
-            )
-        if self.task != Signs.name and (self.teachers or self.class_weights_from or self.similar_signs):
+        """Raise InputError unless the recipe can train on these records."""
+        if (task := records.task).name != self.task:
+            raise InputError(f"{records.path}: these records hold {task.name}, and {self.name} is for {self.task}")
+        if task.per_frame and (self.teachers or self.class_weights_from or self.similar_signs):
             raise InputError("teachers and class weights are for isolated signs")
 
-    def _activation_limit(self, start: LandmarkModel | None) -> float | None:
-        """Weights that were trained under a cap compute something else without it."""
-        if start and isinstance(start.network, EfficientNet) and start.network.stem.limit != math.inf:
-            return start.network.stem.limit
-        return ACTIVATION_LIMIT if self.quantisation_aware else None
+    def _without_network_settings(self) -> Self:
+        # With all of the loss on its auxiliary logits, another network's main ones would learn nothing.
+        weight = min(self.auxiliary_weight, 0.5)
+        return dataclasses.replace(self, network_options={}, pretrained=False, sizing=None, auxiliary_weight=weight)
 
-    def _untrained(self, records: Records) -> list[int]:
-        """The signs of the label map that have no training clip, and that no other run can teach."""
-        untrained = set(records.task.untrained(records.trained.label))
-        for source in filter(None, (self.init, *self.teachers)):
-            if untrained and (model := Run(source).model).task == records.task:
-                untrained &= set(model.untrained)
-        return sorted(untrained)
+    def _check_known(self, name: str) -> None:
+        if name not in (known := self.values()):
+            near = difflib.get_close_matches(name, known, n=1)
+            hint = f"did you mean {near[0]}?" if near else "see `slr-tf train --show-settings`"
+            raise InputError(f"{self.name} has no such setting; {hint}")
 
-    def _steps_per_epoch(self, rows: pd.DataFrame) -> int:
-        return batching(len(rows), self.batch_size, tf.distribute.get_strategy().num_replicas_in_sync)[0]
+    def _with_option(self, name: str, value: Any) -> Self:
+        option = self._options()[name]
+        if option.annotation is not option.empty:
+            value = TypeAdapter(option.annotation).validate_python(value)
+        elif isinstance(value, str) and isinstance(option.default, int | float):
+            # Text from a command line, for an argument with no annotation. A default of 0 may stand for a float.
+            value = TypeAdapter(bool if isinstance(option.default, bool) else int | float).validate_python(value)
+        return dataclasses.replace(self, network_options={**self.network_options, name: value})
 
-    def _class_weights(self, records: Records) -> np.ndarray | None:
-        if not (self.class_weights_from or self.similar_signs):
-            return None
-        confusion = np.eye(records.task.num_classes, dtype=int)
-        if self.class_weights_from:
-            run = Run(self.class_weights_from)
-            if run.model.task != records.task:
-                raise InputError(f"{run.path}: class weights must come from a run with the labels of the records")
-            confusion = validation_confusion(run)
-        groups = read_groups(self.similar_signs, records.task) if self.similar_signs else []
-        return class_weights(confusion, groups, self.poor_power, self.similar_power)
+    def _with_step_field(self, name: str, value: Any) -> Self:
+        step_name, field = name.split(".")
+
+        def change(step: Any) -> Any:
+            return dataclasses.replace(step, **{field: value}) if _step_name(step) == step_name else step
+
+        steps: dict[str, Any] = {group: tuple(map(change, getattr(self, group))) for group in STEP_FIELDS}
+        return dataclasses.replace(self, **steps)
+
+    def _options(self) -> dict[str, inspect.Parameter]:
+        """The network's arguments that have a default. The first argument is the number of classes."""
+        _, *options = inspect.signature(self.network).parameters.values()
+        return {option.name: option for option in options if option.default is not option.empty}
 
 
-def _training_rows(records: Records, supplemental: bool) -> pd.DataFrame:
-    rows = records.select("train")
-    rows = rows[rows.label.map(records.task.encode).notna() & (supplemental | ~rows.supplemental)]
-    if rows.empty:
-        raise InputError(f"{records.path}: no clip of the train split has a label that the map can express")
-    return rows
+_FIELDS = [field.name for field in dataclasses.fields(Recipe)]
+
+
+def _step_name(step: object) -> str:
+    return to_snake(type(step).__name__)

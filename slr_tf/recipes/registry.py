@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import PathLike
 from slr_tf.recipes import own, published
+from slr_tf.recipes.code_digests import own_parts
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.runs.run import CUSTOM_PREFIX, Run
 from slr_tf.tasks import Task
@@ -20,7 +21,6 @@ FORMAT_VERSION = 1
 _PUBLISHED = (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
 _BUILT_IN = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, *_PUBLISHED)}
 RECIPES = dict(_BUILT_IN)
-_DEFAULTS = {"signs": "glosser", "phrases": "speller"}
 
 
 class RecipeFile(BaseModel, frozen=True, extra="forbid"):
@@ -69,7 +69,7 @@ def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
 def default_recipe(task: Task, init: PathLike | None = None) -> str:
     """The name of the most accurate recipe for a task, or else that of the run to start from."""
     if not init:
-        return _DEFAULTS[task.name]
+        return task.default_recipe
     info = Run(init).info
     if info.recipe in RECIPES:
         return info.recipe
@@ -81,6 +81,12 @@ def default_recipe(task: Task, init: PathLike | None = None) -> str:
     if info.own_parts:
         logger.warning("%s had its own augmentations. This run takes those of %s.", init, name)
     return name
+
+
+def identify(recipe: Recipe) -> tuple[str, dict[str, list[str]]]:
+    """The name that a recipe's models go by, and the digests of those parts that are not a built-in recipe's."""
+    is_altered = recipe.name in RECIPES and own_parts(recipe, RECIPES[recipe.name])
+    return CUSTOM_PREFIX + recipe.name if is_altered else recipe.name, own_parts(recipe, _BUILT_IN.get(recipe.name))
 
 
 def _known_names() -> str:

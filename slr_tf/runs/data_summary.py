@@ -31,9 +31,9 @@ class Example:
 
 @dataclass(frozen=True)
 class DataSummary:
-    """Keyed by the clips' fingerprints.
+    """Which clips a run trained on, its validation logits, and a sample of clips, all by the clips' fingerprints.
 
-    Where not all clips fit, those with the lowest are kept, so runs on the same split keep the same clips.
+    Where not all clips fit, those with the lowest fingerprints are kept, so runs on one split keep the same clips.
     """
 
     seen: frozenset[int]  # trained on, by this run or by one that it learned from
@@ -50,10 +50,10 @@ class DataSummary:
             rows, limit = records.select("val"), _MAX_VALIDATION_SAMPLE
         if val_logits:
             scored = rows.assign(logits=list(val_logits), size=[each.nbytes for each in val_logits])
-            logits = {row.fingerprint: Example(row.label, row.logits) for row in _fitting(scored).itertuples()}
-        chosen = _fitting(rows.assign(size=rows.frames * len(points) * 12)).head(limit)
+            logits = {row.fingerprint: Example(row.label, row.logits) for row in _within_budget(scored).itertuples()}
+        chosen = _within_budget(rows.assign(size=rows.frames * len(points) * 12)).head(limit)
         rows = rows[rows.index.isin(chosen.index)]
-        clips = (clip.take(points, axis=1) for clip in records.read(rows))
+        clips = records.read_points(rows, points)
         sample = {row.fingerprint: Example(row.label, clip) for row, clip in zip(rows.itertuples(), clips, strict=True)}
         return cls(inherited | frozenset(trained.fingerprint), logits, sample)
 
@@ -80,6 +80,6 @@ class DataSummary:
             return cls(frozenset(arrays["seen"].tolist()), examples("logits"), examples("sample"))
 
 
-def _fitting(rows: pd.DataFrame) -> pd.DataFrame:
+def _within_budget(rows: pd.DataFrame) -> pd.DataFrame:
     ordered = rows.sort_values("fingerprint")
     return ordered[ordered["size"].cumsum() - ordered["size"] < _MAX_BYTES]

@@ -14,7 +14,6 @@ from slr_tf.models import LandmarkModel
 from slr_tf.runs.calibration import MIN_CLIPS, HeldOut, calibrate, fit_weights
 from slr_tf.runs.data_summary import DataSummary
 from slr_tf.runs.run import Run
-from slr_tf.tasks import Signs
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.tasks.task import Calibration
 
@@ -132,7 +131,7 @@ def _reuse(path: PathLike, recipes: list[str]) -> Weighting:
 
 
 def _logit_shapes(model: LandmarkModel) -> list[tuple[int, ...]]:
-    if isinstance(model.task, Signs):
+    if not model.task.per_frame:
         return []
     clips = (tf.ones([length, len(model.preprocessor.points), 3]) for length in _PROBE_LENGTHS)
     return [tuple(model(model.preprocessor(clip)).shape) for clip in clips]

@@ -24,7 +24,7 @@ MODEL_FILE = "model.keras"
 DATA_SUMMARY_FILE = "clips.npz"
 HISTORY_FILE = "history.csv"
 CHECKPOINT_FILE = "checkpoint.npz"
-# In front of the name of a built-in recipe that was given parts of a user's own.
+# In front of the name of a registered recipe that was given other parts of a user's own.
 CUSTOM_PREFIX = "custom_"
 
 
@@ -51,15 +51,9 @@ class Run:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         if not (self.path / INFO_FILE).exists():
-            unfinished = (self.path / CHECKPOINT_FILE).exists()
-            raise InputError(
-                f"{path}: "
-                + (
-                    "unfinished; repeat its train command to go on"
-                    if unfinished
-                    else f"not a run: it has no {INFO_FILE}"
-                )
-            )
+            if (self.path / CHECKPOINT_FILE).exists():
+                raise InputError(f"{path}: unfinished; repeat its train command to go on")
+            raise InputError(f"{path}: not a run: it has no {INFO_FILE}")
         with blaming(self.path / INFO_FILE, ValueError, AttributeError):
             content = json.loads((self.path / INFO_FILE).read_bytes())
             check_format_version(content.get("format_version"), FORMAT_VERSION)

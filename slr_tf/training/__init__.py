@@ -1,4 +1,4 @@
-"""Optimizers, schedules, losses, distillation, and the run folder.
+"""From a recipe to a run: the data pipeline, the fit and its callbacks, optimizers, losses and tuning.
 
 Importing this registers everything that `keras.saving.load_model` needs to load a compiled model.
 """

@@ -9,10 +9,21 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
 from slr_tf.core.errors import InputError, blaming
+from slr_tf.recipes import Recipe
 from slr_tf.runs.run import Run
 from slr_tf.tasks import Task
 
 _POOR_SPAN, _SIMILAR_SPAN = 0.6, 1.4
+
+
+def class_weights_for(recipe: Recipe, task: Task) -> NDArray[np.float32] | None:
+    """The weights that a recipe asks for, if any."""
+    if not (recipe.class_weights_from or recipe.similar_signs):
+        return None
+    run = recipe.class_weights_from
+    confusion = _validation_confusion(Run(run), task) if run else np.eye(task.num_classes, dtype=int)
+    groups = _read_groups(recipe.similar_signs, task) if recipe.similar_signs else []
+    return class_weights(confusion, groups, recipe.poor_power, recipe.similar_power)
 
 
 def class_weights(
@@ -32,16 +43,17 @@ def class_weights(
     return (weights / weights.mean()).astype(np.float32)
 
 
-def validation_confusion(run: Run) -> NDArray[np.integer]:
+def _validation_confusion(run: Run, task: Task) -> NDArray[np.integer]:
+    if run.model.task != task:
+        raise InputError(f"{run.path}: class weights must come from a run with the labels of the records")
     examples = run.data_summary.logits.values()
     if not examples:
         raise InputError(f"{run.path}: it has no validation clips to derive class weights from")
-    task = run.model.task
     truths, guesses = [task.indices[each.truth] for each in examples], [each.values.argmax() for each in examples]
     return confusion_matrix(truths, guesses, labels=range(task.num_classes))
 
 
-def read_groups(path: str, task: Task) -> list[list[int]]:
+def _read_groups(path: str, task: Task) -> list[list[int]]:
     with blaming(path, ValueError):
         groups = json.loads(Path(path).read_bytes())
         if not isinstance(groups, list) or not all(isinstance(group, list) for group in groups):

@@ -9,11 +9,10 @@ import tensorflow as tf
 from slr_tf.core.errors import InputError, blaming
 
 StrategyName = Literal["auto", "single", "mirrored", "multi_worker"]
-PrecisionName = Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"]
 
 
 def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
-    """ "auto" joins the cluster in TF_CONFIG, or else mirrors several GPUs.
+    """The strategy of a name. "auto" joins the cluster in TF_CONFIG, or else mirrors several GPUs.
 
     TensorFlow can only join a cluster before it has run anything.
     """
@@ -36,11 +35,9 @@ def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
 
 
 def is_chief(strategy: tf.distribute.Strategy) -> bool:
-    return (
-        bool(strategy.extended.should_checkpoint)
-        if strategy.cluster_resolver and strategy.cluster_resolver.task_type
-        else True
-    )
+    """Whether this is the only worker, or the one of several that writes files."""
+    is_in_cluster = strategy.cluster_resolver and strategy.cluster_resolver.task_type
+    return not is_in_cluster or bool(strategy.extended.should_checkpoint)
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class DeviceSettings:
     precision: str
 
     @classmethod
-    def choose(cls, xla: bool | Literal["auto"], precision: PrecisionName) -> "DeviceSettings":
+    def choose(cls, xla: bool | Literal["auto"], precision: str) -> "DeviceSettings":
         """For the current strategy. XLA and half precision speed up a GPU, and slow down a CPU."""
         on_gpu = bool(tf.config.list_logical_devices("GPU"))
         if xla is True and tf.distribute.has_strategy():

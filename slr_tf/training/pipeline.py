@@ -1,23 +1,23 @@
 """records -> augment -> features -> mix and mask, as one graph-mode tf.data pipeline."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import tensorflow as tf
 
 from slr_tf.augment import Random
-from slr_tf.batches import Batch, Clips, FeatureBatch
+from slr_tf.batches import FeatureBatch
 from slr_tf.batches.batch import NO_LABEL
-from slr_tf.features import Preprocessor
+from slr_tf.core.errors import InputError
+from slr_tf.recipes import Recipe
 from slr_tf.records import Records
 from slr_tf.records.source import Source, decode
+from slr_tf.training.class_weights import class_weights_for
+from slr_tf.training.devices import DeviceSettings
+from slr_tf.training.distillation import Teacher
 from slr_tf.training.objectives import objective_for
-
-LandmarkStep = Callable[[Batch, Random], Batch]
-FeatureStep = Callable[[FeatureBatch, Random], FeatureBatch]
 
 # Nothing here branches on a tensor, and AutoGraph's rewriting takes seconds.
 do_not_convert = tf.autograph.experimental.do_not_convert
@@ -25,47 +25,63 @@ do_not_convert = tf.autograph.experimental.do_not_convert
 _XLA_SHAPE_STEP = 32
 
 
-@dataclass(frozen=True)
-class Pipeline:
-    """Makes datasets of (inputs, targets), with a weight for each clip if there are `class_weights`."""
+def training_data(recipe: Recipe, records: Records, supplemental: bool) -> tf.data.Dataset:
+    """One epoch, shuffled and augmented anew on each pass."""
+    seeds = tf.data.Dataset.random(recipe.seed, rerandomize_each_iteration=True).take(1)
+    return Pipeline(recipe, records).training(training_rows(records, supplemental), seeds)
 
-    records: Records
-    preprocessor: Preprocessor
-    batch_size: int
-    augmentations: Sequence[LandmarkStep] = ()
-    feature_augmentations: Sequence[FeatureStep] = ()
-    teacher: Callable[[Clips], tf.Tensor] | None = None
-    class_weights: np.ndarray | None = None
-    by_length: bool = False
-    few_shapes: bool = False
+
+def evaluation_data(recipe: Recipe, records: Records, split: str) -> tf.data.Dataset:
+    """Every clip of a split once, unchanged, in the order of `records.select`."""
+    pipeline, rows = Pipeline(recipe, records, training=False), records.select(split)
+    examples = records.examples(rows).apply(tf.data.experimental.assert_cardinality(len(rows)))
+    return _finish(examples.batch(recipe.batch_size), lambda clips: pipeline.prepare({"clips": clips}, Random(0)))
+
+
+def training_rows(records: Records, supplemental: bool = True) -> pd.DataFrame:
+    """The clips of the train split that can be trained on."""
+    rows = records.select("train")
+    rows = rows[rows.label.map(records.task.encode).notna() & (supplemental | ~rows.supplemental)]
+    if rows.empty:
+        raise InputError(f"{records.path}: no clip of the train split has a label that the map can express")
+    return rows
+
+
+class Pipeline:
+    """Makes a recipe's batches of (inputs, targets), with a weight for each clip if there are class weights."""
+
+    def __init__(self, recipe: Recipe, records: Records, training: bool = True) -> None:
+        recipe.check(records)
+        self.recipe, self.records, self.preprocessor = recipe, records, recipe.build_preprocessor()
+        self.augmentations = recipe.augmentations if training and recipe.augment else ()
+        self.feature_augmentations = recipe.feature_augmentations if training and recipe.augment else ()
+        has_teacher = training and recipe.teachers
+        self.teacher = Teacher(recipe.teachers, records.task, recipe.distillation_temperature) if has_teacher else None
+        self.class_weights = class_weights_for(recipe, records.task) if training else None
+        self.few_shapes = DeviceSettings.choose(recipe.xla, recipe.precision).xla
 
     def training(
         self, rows: pd.DataFrame, seeds: tf.data.Dataset, context: tf.distribute.InputContext | None = None
     ) -> tf.data.Dataset:
         """One shuffled, augmented epoch for each of `seeds`. With a `context`, one worker's share of the batches."""
         context = context or tf.distribute.InputContext()
-        steps, size = batching(len(rows), self.batch_size, context.num_replicas_in_sync)
+        steps, size = batching(len(rows), self.recipe.batch_size, context.num_replicas_in_sync)
         with_donors = any(getattr(step, "needs_donors", False) for step in self.augmentations)
-        source = Source(self.records, rows, size, with_donors, self.by_length)
+        source = Source(self.records, rows, size, with_donors, self.recipe.batch_by_length)
 
         def epoch(seed: tf.Tensor) -> tf.data.Dataset:
             batches = source.epoch(seed).take(steps * context.num_replicas_in_sync).enumerate()
             return batches.map(lambda number, serialized: (serialized, tf.stack([seed, number])))
 
-        # Workers agree on the order and part ways before decoding, which is where the work is.
+        # Workers agree on the order, and each takes its share before the costly decoding.
         batches = seeds.flat_map(do_not_convert(epoch)).shard(context.num_input_pipelines, context.input_pipeline_id)
         if (epochs := int(seeds.cardinality())) > 0:
             total = epochs * steps * context.num_replicas_in_sync // context.num_input_pipelines
             batches = batches.apply(tf.data.experimental.assert_cardinality(total))
-        return _finish(batches, lambda serialized, seed: self._prepare(serialized, Random(seed)))
+        return _finish(batches, lambda serialized, seed: self.prepare(serialized, Random(seed)))
 
-    def evaluation(self, rows: pd.DataFrame) -> tf.data.Dataset:
-        """Every clip once, unchanged, in the order of `rows`."""
-        plain = Pipeline(self.records, self.preprocessor, self.batch_size, few_shapes=self.few_shapes)
-        batches = self.records.examples(rows).apply(tf.data.experimental.assert_cardinality(len(rows)))
-        return _finish(batches.batch(self.batch_size), lambda clips: plain._prepare({"clips": clips}, Random(0)))
-
-    def _prepare(self, serialized: dict[str, tf.Tensor], random: Random) -> tuple[Any, ...]:
+    def prepare(self, serialized: dict[str, tf.Tensor], random: Random) -> tuple[Any, ...]:
+        """One batch, from its serialised examples."""
         batch = decode(serialized, self.records.manifest.points, self.preprocessor.points)
         if self.augmentations and self.preprocessor.max_input_frames:
             batch = replace(batch, clips=batch.clips.truncated(self.preprocessor.max_input_frames))
@@ -90,8 +106,9 @@ class Pipeline:
         return inputs, featured.targets, tf.linalg.matvec(featured.targets, self.class_weights)
 
 
-def batching(clips: int, batch_size: int, replicas: int = 1) -> tuple[int, int]:
-    """The steps in an epoch, and the clips that each replica takes in a step."""
+def batching(clips: int, batch_size: int, replicas: int | None = None) -> tuple[int, int]:
+    """The steps in an epoch, and the clips that each replica takes in a step. By default, for the current strategy."""
+    replicas = replicas or tf.distribute.get_strategy().num_replicas_in_sync
     size = max(min(batch_size, clips) // replicas, 1)
     return clips // (size * replicas), size
 

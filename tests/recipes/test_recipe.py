@@ -8,6 +8,8 @@ from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, Recognizer, convert, get_recipe
 from slr_tf.recipes import RECIPES
+from slr_tf.training.fitting import plan_phases
+from slr_tf.training.pipeline import Pipeline
 from tests.support import tiny
 
 
@@ -50,7 +52,7 @@ def test_the_last_third_of_the_conformers_epochs_has_no_supplemental_clips(phras
     records = phrases.divided(phrases.division)
     records.table = records.table.assign(supplemental=records.table.signer == "0")
     recipe = get_recipe("conformer", batch_size=8)
-    phases = [(phase.epochs, len(phase.rows), phase.steps_per_epoch) for phase in recipe.phases(records)]
+    phases = [(phase.epochs, len(phase.rows), phase.steps_per_epoch) for phase in plan_phases(recipe, records)]
     assert phases == [(range(200), 96, 12), (range(200, 300), 64, 8)]
     assert sum(len(labels) for _, labels in recipe.dataset(records, "train", supplemental=False)) == 64
 
@@ -78,11 +80,11 @@ def test_max_frames_reaches_the_features():
 def test_class_weights_come_from_a_run_and_from_groups(signs, run_of, tmp_path):
     (tmp_path / "similar.json").write_text(json.dumps([signs.labels[:2]]))
     recipe = tiny("bert", class_weights_from=str(run_of("bert").path), similar_signs=str(tmp_path / "similar.json"))
-    weights = recipe.pipeline(signs).class_weights
+    weights = Pipeline(recipe, signs).class_weights
     assert weights[:2].min() > 1 > weights.min()
     (tmp_path / "similar.json").write_text('[["kitty"]]')
     with pytest.raises(InputError, match="no sign 'kitty'"):
-        recipe.pipeline(signs)
+        Pipeline(recipe, signs)
 
 
 def test_a_users_own_network_and_augmentation_train_and_export(signs, tmp_path):

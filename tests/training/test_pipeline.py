@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -8,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from slr_tf.records import source
 from slr_tf.records.example import parse_integer
 from slr_tf.records.source import Source
+from slr_tf.training.pipeline import Pipeline
 from tests.support import tiny
 
 SEED = tf.constant(1, tf.int64)
@@ -53,7 +52,7 @@ def test_the_pipeline_calls_no_python(signs):
 
 
 def test_workers_share_out_the_batches(signs):
-    pipeline, rows = tiny("bert", augment=False).pipeline(signs), signs.select("train")
+    pipeline, rows = Pipeline(tiny("bert", augment=False), signs), signs.select("train")
     shares = [
         [
             row.tobytes()
@@ -68,7 +67,8 @@ def test_workers_share_out_the_batches(signs):
 
 def test_class_weights_follow_mixed_labels(signs):
     weights = np.float32([1, 2, 3, 4])
-    pipeline = replace(tiny("efficientnet", augmentations=()).pipeline(signs), class_weights=weights)
+    pipeline = Pipeline(tiny("efficientnet", augmentations=()), signs)
+    pipeline.class_weights = weights
     _, targets, found = next(iter(pipeline.training(signs.select("train"), tf.data.Dataset.range(1))))
     assert np.max(targets, 1).min() < 1
     assert_allclose(found, np.array(targets) @ weights, rtol=1e-6)

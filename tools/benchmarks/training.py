@@ -13,13 +13,14 @@ from benchmarks.stock_conformer import stock_conformer
 from benchmarks.timing import compare
 from benchmarks.workbench import Workbench
 from slr_tf.datasets import synthetic
+from slr_tf.training.pipeline import Pipeline
 
 
 def pipeline(bench: Workbench) -> None:
     lean, full = bench.records(synthetic.write_signs), bench.records(synthetic.write_signs, "all")
     for name in ("efficientnet", "bert"):
         recipe = slr_tf.get_recipe(name)
-        ours = recipe.pipeline(lean).training(lean.select("train"), tf.data.Dataset.random(1))
+        ours = Pipeline(recipe, lean).training(lean.select("train"), tf.data.Dataset.random(1))
         datasets = {f"{name}: a per-clip map, 543 points": per_clip_dataset(recipe, full), f"{name}: ours": ours}
         contenders = {label: partial(_drain, iter(each), 2048 // recipe.batch_size) for label, each in datasets.items()}
         # Not in turns, because a pipeline would fill its buffers while the other is being timed.

@@ -15,16 +15,15 @@ from optuna.trial import TrialState
 
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike, exclusive, write_text
-from slr_tf.recipes.fitting import fit_recipe
-from slr_tf.recipes.recipe import Recipe
-from slr_tf.recipes.registry import RecipeFile, get_recipe
-from slr_tf.recipes.search_space import search_space
+from slr_tf.recipes import Recipe
+from slr_tf.recipes.registry import RecipeFile, get_recipe, identify
 from slr_tf.records import Records
-from slr_tf.training.monitor import Monitor
+from slr_tf.training.fitting import Training
+from slr_tf.training.search_space import search_space
 
 logger = logging.getLogger(__name__)
 
-STUDY, RESULT = "study.db", "recipe.json"
+STUDY_FILE, RESULT_FILE = "study.db", "recipe.json"
 
 
 def tune(
@@ -32,12 +31,18 @@ def tune(
 ) -> Path:
     """Run trials until the study has `trials` finished ones, and return the recipe file of the best.
 
-    The first trial is the recipe as it stands. The `fixed` settings are not searched.
+    Args:
+        records: The clips to train and validate on.
+        out: The study's folder.
+        name: A built-in or registered recipe, or a recipe file. The first trial is that recipe as it stands.
+        fixed: Settings to change and then hold fixed.
+        trials: How many finished trials the study should have.
+        fold: Validate on this fold.
     """
     recipe, folder = get_recipe(name, **fixed), Path(out)
     recipe.check(records)
-    records = records.divided(recipe.division(fold=fold))
-    records.select("val")
+    records = recipe.divide(records, fold=fold)
+    records.select("val")  # raises if there is none
     with exclusive(folder):
         return _search(records, folder, recipe.sized_for(records), fixed, trials)
 
@@ -47,7 +52,7 @@ def _search(records: Records, folder: Path, recipe: Recipe, fixed: Mapping[str, 
     values, defaults = recipe.values(), get_recipe(recipe.name).sized_for(records).values()
     space = {setting: span for setting, span in search_space(recipe).items() if setting not in fixed}
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "fold": fold, "fixed": sorted(fixed)}
-    study = _open_study(folder, json.dumps(identity | values), recipe.epochs)
+    study = _open_study(folder, json.dumps(identity | identify(recipe)[1] | values), recipe.epochs)
     metric = f"val_{records.task.metric}"
 
     while (done := len(study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED)))) < trials:
@@ -56,15 +61,15 @@ def _search(records: Records, folder: Path, recipe: Recipe, fixed: Mapping[str, 
         trial = study.ask(space)
         keras.backend.clear_session()
         try:
-            listeners = [partial(_report, trial, metric)]
-            monitor = fit_recipe(recipe.replace(**trial.params), records, tf.distribute.get_strategy(), listeners)
-            if monitor.diverged:
+            training = Training(recipe.replace(**trial.params), records, tf.distribute.get_strategy())
+            training.fit([keras.callbacks.LambdaCallback(on_epoch_end=partial(_report, trial, metric))])
+            if training.diverged:
                 raise optuna.TrialPruned
         except optuna.TrialPruned:
             study.tell(trial, state=TrialState.PRUNED)
             logger.info("Trial %d of %d: stopped early.", done + 1, trials)
         else:
-            study.tell(trial, score := monitor.history[monitor.kept_epoch - 1][metric])
+            study.tell(trial, score := training.state.history[training.state.kept_epoch - 1][metric])
             logger.info("Trial %d of %d: %s %.4f, best %.4f.", done + 1, trials, metric, score, study.best_value)
             _write_best(folder, study, recipe.name, values, defaults)
     if not study.get_trials(False, (TrialState.COMPLETE,)):
@@ -74,12 +79,12 @@ def _search(records: Records, folder: Path, recipe: Recipe, fixed: Mapping[str, 
 
 
 def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
-    if (folder / RESULT).exists() and not (folder / STUDY).exists():
-        raise InputError(f"{folder}: its {RESULT} belongs to no study; choose another folder")
+    if (folder / RESULT_FILE).exists() and not (folder / STUDY_FILE).exists():
+        raise InputError(f"{folder}: its {RESULT_FILE} belongs to no study; choose another folder")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with blaming(folder, optuna.exceptions.OptunaError, sqlalchemy.exc.DatabaseError):
         study = optuna.create_study(
-            storage=sqlalchemy.URL.create("sqlite", database=str(folder / STUDY)).render_as_string(),
+            storage=sqlalchemy.URL.create("sqlite", database=str(folder / STUDY_FILE)).render_as_string(),
             study_name="slr_tf",
             direction="maximize",
             pruner=optuna.pruners.MedianPruner(n_startup_trials=3, n_warmup_steps=epochs // 3),
@@ -93,13 +98,13 @@ def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
     return study
 
 
-def _report(trial: optuna.Trial, metric: str, monitor: Monitor) -> None:
-    trial.report(monitor.history[-1][metric], len(monitor.history))
+def _report(trial: optuna.Trial, metric: str, epoch: int, logs: dict[str, float]) -> None:
+    trial.report(logs[metric], epoch + 1)
     if trial.should_prune():
         raise optuna.TrialPruned
 
 
 def _write_best(folder: Path, study: optuna.Study, name: str, values: dict[str, Any], defaults: dict[str, Any]) -> Path:
     changed = {setting: value for setting, value in (values | study.best_params).items() if value != defaults[setting]}
-    write_text(folder / RESULT, RecipeFile(recipe=name, settings=changed).model_dump_json(indent=1))
-    return folder / RESULT
+    write_text(folder / RESULT_FILE, RecipeFile(recipe=name, settings=changed).model_dump_json(indent=1))
+    return folder / RESULT_FILE

@@ -1,4 +1,4 @@
-"""Telling a recipe's code apart: its preprocessor, its network and its augmentations."""
+"""Digests of the code in a recipe, so that a run does not resume after a user has edited that code."""
 
 import hashlib
 import inspect
@@ -13,20 +13,20 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from slr_tf.recipes.settings import STEP_FIELDS, Settings
+from slr_tf.recipes.recipe import STEP_FIELDS, Recipe
 
 
-def own_parts(recipe: Settings, built_in: Settings | None) -> dict[str, list[str]]:
-    """The parts that are not those of the `built_in` recipe, each as its name and a digest of its code and values."""
+def own_parts(recipe: Recipe, base: Recipe | None) -> dict[str, list[str]]:
+    """The parts that are not those of the `base` recipe, each as its name and a digest of its code and values."""
     own = {}
     for name in ("preprocessor", "network"):
         described = _describe(getattr(recipe, name))
-        if not built_in or described != _describe(getattr(built_in, name)):
+        if not base or described != _describe(getattr(base, name)):
             own[name] = [described]
     for name in STEP_FIELDS:
         # Built-in steps with other values differ in settings alone.
         steps = getattr(recipe, name)
-        if not built_in or list(map(type, steps)) != list(map(type, getattr(built_in, name))):
+        if not base or list(map(type, steps)) != list(map(type, getattr(base, name))):
             own[name] = list(map(_describe, steps))
     return own
 

@@ -3,8 +3,8 @@ import pytest
 
 from slr_tf import InputError, get_recipe
 from slr_tf.recipes import RECIPES
-from slr_tf.recipes.search_space import search_space
-from slr_tf.recipes.tuning import tune
+from slr_tf.training.search_space import search_space
+from slr_tf.training.tuning import tune
 from tests.support import QUICK, TINY
 
 

@@ -19,8 +19,8 @@ from slr_tf.core.files import LOCK_NAME
 from slr_tf.export import evaluate
 from slr_tf.features import MotionFeatures
 from slr_tf.recipes import default_recipe
-from slr_tf.training.monitor import Monitor
 from tests.support import QUICK, TINY, set_arguments, tiny
+from tests.training.support import Poison
 
 
 def test_the_conformer_learns_a_few_phrases(phrases):
@@ -86,24 +86,18 @@ def test_nothing_is_overwritten_unasked(signs, run_of, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["bert", "speller"])
-def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(name, signs, phrases, tmp_path, monkeypatch):
-    good = []
-
-    def poison(self, epoch, logs=None):
-        if epoch == 2:
-            good.extend(self.model.get_weights())
-            self.model.set_weights([weight * np.nan for weight in good])
-
-    monkeypatch.setattr(Monitor, "on_epoch_begin", poison)
+def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_weights(name, signs, phrases, tmp_path):
+    poison = Poison(3)
     with pytest.raises(InputError, match=r"not finite in epoch 3.*weights of epoch 2"):
         train_run(
             signs if name == "bert" else phrases,
             tmp_path,
             tiny(name, **QUICK | {"epochs": 5}),
             train_on=["train", "val"],
+            callbacks=[poison],
         )
     assert (Run(tmp_path).info.diverged, len(Run(tmp_path).history)) == (True, 2)
-    assert all(map(np.array_equal, Run(tmp_path).model.get_weights(), good))
+    assert all(map(np.array_equal, Run(tmp_path).model.get_weights(), poison.good))
     with pytest.raises(InputError, match=r"diverged.*--allow-diverged to export the weights of epoch 2"):
         convert([tmp_path], tmp_path / "model.tflite")
     if name == "bert":

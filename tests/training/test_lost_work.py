@@ -4,14 +4,16 @@ import dataclasses
 import shutil
 from functools import partial
 
+import keras
 import pytest
 
 from slr_tf import InputError, augment, get_recipe, train_run
 from slr_tf.features import CraftedFeatures
 from slr_tf.recipes import RECIPES, default_recipe
-from slr_tf.recipes.tuning import tune
-from slr_tf.training.monitor import Monitor
+from slr_tf.recipes.registry import identify
+from slr_tf.training.tuning import tune
 from tests.support import QUICK, ROOT, TINY, python, tiny
+from tests.training.support import Poison
 
 OWN_CODE = """
 import keras, numpy as np, slr_tf
@@ -47,7 +49,7 @@ recipe = slr_tf.get_recipe("bert", preprocessor=Mine, network=network, augmentat
 
 def parts_of(code):
     exec(code, scope := {"__name__": "my_recipe"})
-    return scope["recipe"].identify()[1]
+    return identify(scope["recipe"])[1]
 
 
 @pytest.mark.parametrize(
@@ -71,41 +73,37 @@ def test_a_change_to_a_users_code_shows_in_its_part_alone(old, new, changed):
 
 
 def test_the_same_code_is_the_same_in_another_process():
-    script = "import slr_tf.augment, slr_tf.features" + OWN_CODE + "print(recipe.identify()[1])"
+    script = "import slr_tf.augment, slr_tf.features" + OWN_CODE + "print(slr_tf.recipes.registry.identify(recipe)[1])"
     assert python("-c", script, cwd=ROOT).stdout.strip() == str(parts_of(OWN_CODE))
 
 
 def test_only_other_parts_make_a_recipe_custom():
     for name, recipe in RECIPES.items():
-        assert recipe.replace(**recipe.values()).identify() == (name, {})
+        assert identify(recipe.replace(**recipe.values())) == (name, {})
     bert = get_recipe("bert", **{"flip.probability": 0.1})
-    assert bert.identify() == ("bert", {})
+    assert identify(bert) == ("bert", {})
     for changes in ({"preprocessor": partial(CraftedFeatures, 64)}, {"augmentations": (augment.Flip(),)}):
-        name, parts = dataclasses.replace(bert, **changes).identify()
+        name, parts = identify(dataclasses.replace(bert, **changes))
         assert (name, parts.keys()) == ("custom_bert", changes.keys())
 
 
-def test_a_checkpoint_is_for_one_command_and_one_recipe(signs, tmp_path, monkeypatch):
+def test_a_checkpoint_is_for_one_command_and_one_recipe(signs, tmp_path):
     def recipe(size):
         def jitter(batch, random):
             return batch.with_frames(batch.clips.frames + size)
 
         return tiny("bert", **QUICK | {"augment": True}, augmentations=[jitter])
 
-    def interfere(self, epoch, logs=None):
-        monkeypatch.undo()
+    def interfere(epoch, logs):
+        if epoch:
+            raise KeyboardInterrupt
         with pytest.raises(InputError, match="another slr-tf command is writing here"):
             train_run(signs, tmp_path, recipe(0.01), overwrite=True)
         with pytest.raises(InputError, match="another slr-tf command is writing here"):
             tune(signs, tmp_path, "bert", TINY["bert"] | QUICK, trials=1)
-        self.listeners.append(stop)
 
-    def stop(monitor):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Monitor, "on_epoch_begin", interfere)
     with pytest.raises(KeyboardInterrupt):
-        train_run(signs, tmp_path, recipe(0.01))
+        train_run(signs, tmp_path, recipe(0.01), callbacks=[keras.callbacks.LambdaCallback(on_epoch_begin=interfere)])
     with pytest.raises(InputError, match="differs in augmentations"):
         train_run(signs, tmp_path, recipe(0.02))
     run = train_run(signs, tmp_path, recipe(0.01))
@@ -119,18 +117,13 @@ def test_a_checkpoint_is_for_one_command_and_one_recipe(signs, tmp_path, monkeyp
         default_recipe(signs.task, tmp_path)
 
 
-def test_a_run_that_diverges_does_not_replace_a_good_one(signs, run_of, tmp_path, monkeypatch):
-    def poison(self, epoch, logs=None):
-        if epoch:
-            self.model.set_weights([weight * float("nan") for weight in self.model.get_weights()])
-
+def test_a_run_that_diverges_does_not_replace_a_good_one(signs, run_of, tmp_path):
     def contents():
         return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
     folder = shutil.copytree(run_of("bert").path, tmp_path / "run")
     before = contents()
-    monkeypatch.setattr(Monitor, "on_epoch_begin", poison)
     with pytest.raises(InputError, match="not finite in epoch 2") as error:
-        train_run(signs, folder, tiny("bert", **QUICK), overwrite=True)
+        train_run(signs, folder, tiny("bert", **QUICK), overwrite=True, callbacks=[Poison(2)])
     assert contents() == before
     assert "still holds the earlier run" in str(error.value)
