@@ -9,7 +9,7 @@ from keras import ops
 from slr_tf.layers.basic import Block, Dense, reshape
 from slr_tf.layers.padding import NO_PADDING, Padding
 
-_HIDDEN = -1e4  # as good as minus infinity, and finite in float16
+_MASKED_SCORE = -1e4  # as good as minus infinity, and finite in float16
 
 
 class SelfAttention(Block):
@@ -35,17 +35,20 @@ class SelfAttention(Block):
         self.dropout = keras.layers.Dropout(dropout)
 
     def call(
-        self, frames: tf.Tensor, padding: Padding = NO_PADDING, positions: Any = None, askers: tf.Tensor | None = None
+        self, frames: tf.Tensor, padding: Padding = NO_PADDING, positions: Any = None, queries: tf.Tensor | None = None
     ) -> tf.Tensor:
-        """`frames` and the result are packed by `padding`. With `askers` [batch, n, hidden_dim], only those ask."""
-        query = padding.unpack(self.query(frames)) if askers is None else self.query(askers)
+        """`frames` and the result are packed by `padding`.
+
+        Given `queries` [batch, n, hidden_dim], only those attend to the frames, and the result has their shape.
+        """
+        query = padding.unpack(self.query(frames)) if queries is None else self.query(queries)
         key, value = (self.split_heads(padding.unpack(project(frames))) for project in (self.key, self.value))
         scores = self.score(self.split_heads(query), key, positions)
         if padding.valid is not None:
-            scores += ops.cast(~padding.valid, scores.dtype)[:, None, None] * _HIDDEN
+            scores += ops.cast(~padding.valid, scores.dtype)[:, None, None] * _MASKED_SCORE
         mixed = tf.transpose(self.dropout(tf.nn.softmax(scores)) @ value, [0, 2, 1, 3])
         merged = reshape(mixed, ops.shape(query))
-        return self.merge(padding.pack(merged) if askers is None else merged)
+        return self.merge(padding.pack(merged) if queries is None else merged)
 
     def score(self, query: tf.Tensor, key: tf.Tensor, positions: Any) -> tf.Tensor:
         """[batch, heads, queries, keys], before the softmax. Subclasses add what they know of `positions`."""

@@ -1,4 +1,4 @@
-"""One file per architecture, and the layers that they share."""
+"""The networks, one per file, and `LandmarkModel`, which joins one to its features and labels."""
 
 from slr_tf.layers.depthwise import ManualDepthwiseConv2D, TimeConv
 from slr_tf.models.bert import Bert
@@ -7,6 +7,7 @@ from slr_tf.models.deberta import Deberta
 from slr_tf.models.efficientnet import EfficientNet
 from slr_tf.models.glosser import Glosser
 from slr_tf.models.landmark_model import LandmarkModel
+from slr_tf.models.network import Network
 from slr_tf.models.speller import Speller
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Glosser",
     "LandmarkModel",
     "ManualDepthwiseConv2D",
+    "Network",
     "Speller",
     "TimeConv",
 ]

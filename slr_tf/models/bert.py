@@ -13,7 +13,17 @@ from slr_tf.models.encoder import Encoder
 
 @keras.saving.register_keras_serializable("slr_tf")
 class Bert(Encoder):
-    """An encoder with a learned embedding for each of up to `max_frames` positions."""
+    """A transformer with a learned embedding for each position.
+
+    Args:
+        num_classes: The number of signs.
+        num_layers: The number of blocks.
+        hidden_dim: The width between blocks.
+        intermediate_dim: The width inside a block.
+        num_heads: The number of attention heads.
+        dropout: The rate of dropout.
+        max_frames: The number of positions. Longer clips are squeezed to this many frames.
+    """
 
     def __init__(
         self,
@@ -35,5 +45,5 @@ class Bert(Encoder):
         super().build(input_shape)
         self.positions = self.add_embedding("positions", self.max_frames + 1)
 
-    def locate(self, tokens: tf.Tensor) -> tuple[tf.Tensor, None]:
+    def add_positions(self, tokens: tf.Tensor) -> tuple[tf.Tensor, None]:
         return tokens + self.positions[:, : tf.shape(tokens)[1]], None

@@ -4,21 +4,32 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from keras import ops
 from pydantic import PositiveInt
 
 from slr_tf.layers.attention import SelfAttention
 from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, drop_path
-from slr_tf.layers.conv_module import ConvModule
+from slr_tf.layers.depthwise import TimeConv
+from slr_tf.models.network import Network, Outputs
 
 # Begin, end and padding, between the characters and the blank. No phrase contains them.
 _RESERVED_CLASSES = 3
 
 
 @keras.saving.register_keras_serializable("slr_tf")
-class Conformer(Block):
-    """Features [batch, time, width] to per-frame logits, and to those just past halfway (block 9 of 16).
+class Conformer(Network):
+    """A fingerspelling network on features [batch, time, width], with auxiliary logits from just past halfway.
 
-    It has no mask and no positional encoding: it spells into the padding, so it must always be padded alike.
+    It has no mask and no positional encoding. It spells into the padding, so clips must always be padded to one length.
+
+    Args:
+        num_classes: The number of characters, plus one for the blank. The logits have three more classes, as published.
+        num_layers: The number of blocks.
+        hidden_dim: The width between blocks.
+        intermediate_dim: The width inside a block.
+        num_heads: The number of attention heads.
+        kernel_size: The frames that a convolution over time spans.
+        dropout: The rate of dropout.
     """
 
     def __init__(
@@ -42,12 +53,18 @@ class Conformer(Block):
         self.dropout = keras.layers.Dropout(dropout)
         self.classifier = Dense(num_classes + _RESERVED_CLASSES, name="classifier")
 
-    def call(self, features: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def call_backbone(self, features: tf.Tensor) -> Outputs:
         outputs = [self.embed_norm(self.embed(features))]
         for block in self.blocks:
             outputs.append(block(outputs[-1]))
-        midway = outputs[len(self.blocks) // 2 + 1]
-        return self.classifier(self.dropout(outputs[-1])), self.classifier(self.dropout(midway))
+        return {"embedding": outputs[-1], "midway": outputs[len(self.blocks) // 2 + 1]}
+
+    def call_head(self, backbone: Outputs) -> Outputs:
+        logits = self.classifier(self.dropout(backbone["embedding"]))
+        return {"logits": logits, "auxiliary": [self.classifier(self.dropout(backbone["midway"]))]}
+
+    def label_layers(self) -> list[keras.layers.Layer]:
+        return [self.classifier]
 
 
 class ConformerBlock(Block):
@@ -68,3 +85,21 @@ class ConformerBlock(Block):
         sequence += self.drop_path(self.attention(self.attention_norm(sequence)))
         sequence += self.drop_path(self.narrow(self.widen(self.widen_norm(sequence))))
         return sequence + self.drop_conv(self.conv(sequence))
+
+
+class ConvModule(Block):
+    """[batch, time, hidden_dim] to the same: widen, convolve over time, normalise, gate the channels, narrow."""
+
+    def __init__(self, hidden_dim: int, intermediate_dim: int, kernel_size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.widen = Dense(intermediate_dim, activation="silu", name="widen")
+        self.conv = TimeConv(kernel_size, name="conv")
+        self.norm = BatchNormalization(momentum=0.95, name="norm")
+        self.gate = TimeConv(5, name="gate")
+        self.narrow = Dense(hidden_dim, name="narrow")
+
+    def call(self, sequence: tf.Tensor) -> tf.Tensor:
+        wide = self.norm(self.conv(self.widen(sequence)))
+        # Efficient channel attention (Wang et al., 2020): the means over time, convolved across channels.
+        gate = ops.sigmoid(self.gate(ops.mean(wide, 1)[..., None]))
+        return self.narrow(wide * tf.reshape(gate, [-1, 1, self.widen.units]))

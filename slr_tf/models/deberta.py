@@ -14,7 +14,17 @@ from slr_tf.models.encoder import Encoder
 
 @keras.saving.register_keras_serializable("slr_tf")
 class Deberta(Encoder):
-    """An encoder that knows only relative positions. Distances past `max_distance` look alike."""
+    """A transformer that knows only the distances between frames.
+
+    Args:
+        num_classes: The number of signs.
+        num_layers: The number of blocks.
+        hidden_dim: The width between blocks.
+        intermediate_dim: The width inside a block.
+        num_heads: The number of attention heads.
+        dropout: The rate of dropout.
+        max_distance: Frames that are farther apart than this count as this far apart.
+    """
 
     def __init__(
         self,
@@ -37,7 +47,7 @@ class Deberta(Encoder):
         super().build(input_shape)
         self.distances = self.add_embedding("distances", 2 * self.max_distance)
 
-    def locate(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tuple[tf.Tensor, tf.Tensor]]:
+    def add_positions(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tuple[tf.Tensor, tf.Tensor]]:
         span = 2 * self.max_distance
         time = tf.range(tf.shape(tokens)[1])
         distance = tf.clip_by_value(time[:, None] - time + self.max_distance, 0, span - 1)

@@ -12,6 +12,7 @@ from slr_tf.layers.basic import BatchNormalization, Block, DropoutRate, Pointwis
 from slr_tf.layers.depthwise import ManualDepthwiseConv2D
 from slr_tf.layers.rounding import stored
 from slr_tf.models.imagenet import download_weights, load_imagenet
+from slr_tf.models.network import Network, Outputs
 
 DEPTHWISE_LAYERS = {"native": keras.layers.DepthwiseConv2D, "manual": ManualDepthwiseConv2D}
 
@@ -36,11 +37,21 @@ B0 = (
 
 
 @keras.saving.register_keras_serializable("slr_tf")
-class EfficientNet(Block):
-    """Images [batch, height, width, 3] to logits, and to the auxiliary logits of the hypercolumn.
+class EfficientNet(Network):
+    """A sign network on images [batch, height, width, 3], with auxiliary logits from a hypercolumn.
 
-    The hypercolumn reads the last stage at each resolution: five in B0. `activation_limit` caps what goes into each
-    SiLU. Without it a few values reach the hundreds, and leave the others too few of int8's steps.
+    The hypercolumn reads the last block at each resolution: five in B0.
+
+    Args:
+        num_classes: The number of signs.
+        dropout: The rate of dropout.
+        depthwise: "native" for Keras's depthwise convolution, or "manual" for `ManualDepthwiseConv2D`.
+        stages: For each stage: its repeats, kernel size, stride, expansion and filters.
+        stem_filters: The filters of the first convolution.
+        head_filters: The filters of the last convolution, which is the width of the embedding.
+        hypercolumn_filters: The filters of the hypercolumn's convolution.
+        activation_limit: A cap on the input of each SiLU. Without it a few values reach the hundreds, which leaves
+            the others too few of int8's steps.
     """
 
     # With the sigmoid's floor, this limit makes a step of int8 0.07.
@@ -84,21 +95,25 @@ class EfficientNet(Block):
         """Download ImageNet's weights and load them. The network must be built."""
         load_imagenet(self, download_weights())
 
-    def features(self, images: tf.Tensor) -> list[tf.Tensor]:
-        """The output of every block."""
-        outputs = [self.stem(stored(images))]
+    def call_backbone(self, features: tf.Tensor) -> Outputs:
+        maps = [self.stem(stored(features))]
         for block in self.blocks:
-            outputs.append(block(outputs[-1]))
-        return outputs[1:]
+            maps.append(block(maps[-1]))
+        return {"embedding": ops.mean(self.head(maps[-1]), (1, 2)), "block_outputs": maps[1:]}
 
-    def call(self, images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        outputs = self.features(images)
-        logits = self.classifier(self.dropout(ops.mean(self.head(outputs[-1]), (1, 2))))
-        return logits, self.hypercolumn([outputs[tap] for tap in self.taps])
+    def call_head(self, backbone: Outputs) -> Outputs:
+        logits = self.classifier(self.dropout(backbone["embedding"]))
+        return {
+            "logits": logits,
+            "auxiliary": [self.hypercolumn([backbone["block_outputs"][tap] for tap in self.taps])],
+        }
+
+    def label_layers(self) -> list[keras.layers.Layer]:
+        return [self.classifier, self.hypercolumn.classifier]
 
 
 class ConvNorm(Block):
-    """A convolution, BatchNorm and, unless `limit` is None, the SiLU of at most that."""
+    """A convolution, BatchNorm, and a SiLU whose input is capped at `limit`. With None there is no SiLU."""
 
     def __init__(self, conv: keras.layers.Layer, limit: float | None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -113,9 +128,9 @@ class ConvNorm(Block):
         outputs = self.norm(self.conv(images))
         if self.limit is None:
             return stored(outputs)
-        return stored(
-            ops.silu(stored(outputs if self.limit == math.inf else tf.minimum(outputs, self.limit), gated=True))
-        )
+        if self.limit != math.inf:
+            outputs = tf.minimum(outputs, self.limit)
+        return stored(ops.silu(stored(outputs, gated=True)))
 
 
 class InvertedResidual(Block):

@@ -9,11 +9,12 @@ from keras import ops
 from slr_tf.layers.attention import SelfAttention
 from slr_tf.layers.basic import Block, Dense, LayerNormalization
 from slr_tf.layers.depthwise import TimeConv
-from slr_tf.models.padding import Padding
+from slr_tf.layers.padding import Padding
+from slr_tf.models.network import Network, Outputs
 
 
-class Encoder(Block):
-    """Features [batch, time, width] to logits, read from a class token after post-LayerNorm layers."""
+class Encoder(Network):
+    """Post-LayerNorm layers on features [batch, time, width]. The embedding is the output for a class token."""
 
     def __init__(
         self,
@@ -48,19 +49,26 @@ class Encoder(Block):
     def add_embedding(self, name: str, rows: int) -> keras.Variable:
         return self.add_weight((1, rows, self.embed.units), keras.initializers.TruncatedNormal(stddev=0.02), name=name)
 
-    def locate(self, tokens: tf.Tensor) -> tuple[tf.Tensor, Any]:
+    def add_positions(self, tokens: tf.Tensor) -> tuple[tf.Tensor, Any]:
         """The tokens with whatever is added to them for position, and the `positions` that attention is given."""
         raise NotImplementedError
 
-    def call(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+    def call_backbone(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> Outputs:
         padding = Padding(mask)
-        first = tf.tile(self.class_token, [ops.shape(features)[0], 1, 1])
-        tokens, positions = self.locate(tf.concat([first, padding.unpack(self.embed(padding.pack(features)))], 1))
+        class_token = tf.tile(self.class_token, [ops.shape(features)[0], 1, 1])
+        frames = padding.unpack(self.embed(padding.pack(features)))
+        tokens, positions = self.add_positions(tf.concat([class_token, frames], 1))
         padding = Padding(None if mask is None else tf.pad(mask, [[0, 0], [1, 0]], constant_values=True))
         tokens = self.dropout(self.embed_norm(padding.pack(tokens)))
         for layer in self.encoder_layers:
             tokens = layer(tokens, padding=padding, positions=positions, first_only=layer is self.encoder_layers[-1])
-        return self.classifier(self.dropout(tf.squeeze(tokens, 1)))
+        return {"embedding": tf.squeeze(tokens, 1)}
+
+    def call_head(self, backbone: Outputs) -> Outputs:
+        return {"logits": self.classifier(self.dropout(backbone["embedding"]))}
+
+    def label_layers(self) -> list[keras.layers.Layer]:
+        return [self.classifier]
 
 
 class EncoderLayer(Block):
@@ -80,7 +88,7 @@ class EncoderLayer(Block):
         """Packed tokens to the same, or with `first_only` to the class token alone: [batch, 1, hidden_dim]."""
         if self.conv:
             tokens += padding.pack(self.conv(padding.unpack(tokens)))
-        askers = tf.expand_dims(padding.unpack(tokens)[:, 0], 1) if first_only else None
-        attended = self.attention(tokens, padding=padding, positions=positions, askers=askers)
-        tokens = self.attention_norm((askers if first_only else tokens) + self.dropout(attended))
+        queries = tf.expand_dims(padding.unpack(tokens)[:, 0], 1) if first_only else None
+        attended = self.attention(tokens, padding=padding, positions=positions, queries=queries)
+        tokens = self.attention_norm((queries if first_only else tokens) + self.dropout(attended))
         return self.output_norm(tokens + self.dropout(self.narrow(self.widen(tokens))))

@@ -11,13 +11,27 @@ from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, L
 from slr_tf.layers.conv_attention import ConvAttentionBlock, rotary_positions
 from slr_tf.layers.depthwise import TimeConv
 from slr_tf.layers.padding import NO_PADDING
+from slr_tf.models.network import Network, Outputs
 
 
 @keras.saving.register_keras_serializable("slr_tf")
-class Glosser(Block):
-    """Features [batch, an even time, 2 sides, width] to the mean logits of some towers, and to each tower's own.
+class Glosser(Network):
+    """A sign network on features [batch, an even time, 2 sides, width], made of independent towers.
 
-    The towers start from different weights and each has its own loss, so they make different mistakes.
+    The towers start from different weights and each has its own loss, so they make different mistakes. The logits are
+    the mean of theirs, which are also the auxiliary logits. The embedding is theirs side by side.
+
+    Args:
+        num_classes: The number of signs.
+        num_towers: The number of towers.
+        num_layers: The number of blocks in each tower.
+        hidden_dim: The width between blocks.
+        intermediate_dim: The width inside a block, and of a tower's embedding.
+        num_heads: The number of attention heads.
+        kernel_size: The frames that a convolution over time spans.
+        dropout: The chance that a branch of a block is dropped for a clip.
+        head_dropout: The rate of dropout on the embedding.
+        cosine_scale: A logit is this times the cosine between the clip and its class. 0 gives a plain dense layer.
     """
 
     def __init__(
@@ -42,15 +56,22 @@ class Glosser(Block):
             Tower(*sizes, dropout, head_dropout, cosine_scale, name=f"tower_{number}") for number in range(num_towers)
         ]
 
-    def call(self, features: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        logits = [tower(features) for tower in self.towers]
-        return sum(logits[1:], logits[0]) / len(logits), *logits
+    def call_backbone(self, features: tf.Tensor) -> Outputs:
+        embeddings = [tower(features) for tower in self.towers]
+        return {"embedding": tf.concat(embeddings, -1), "towers": embeddings}
+
+    def call_head(self, backbone: Outputs) -> Outputs:
+        logits = [tower.classify(embedding) for tower, embedding in zip(self.towers, backbone["towers"], strict=True)]
+        return {"logits": sum(logits[1:], logits[0]) / len(logits), "auxiliary": logits}
+
+    def label_layers(self) -> list[keras.layers.Layer]:
+        return [tower.classifier for tower in self.towers]
 
 
 class Tower(Block):
-    """One encoder reads both sides. At half the frame rate, every layer then convolves and every second also attends.
+    """Features to an embedding, which `classify` turns into logits.
 
-    A logit is `cosine_scale` times the cosine between the clip and its class, or with 0 a plain dense output.
+    The same dense layers read both sides. At half the frame rate, every block then convolves, and every second attends.
     """
 
     def __init__(
@@ -76,7 +97,7 @@ class Tower(Block):
             ConvAttentionBlock(
                 hidden_dim,
                 intermediate_dim,
-                num_heads * (number % 2),
+                num_heads if number % 2 else 0,
                 kernel_size,
                 dropout,
                 drops_paths=True,
@@ -88,7 +109,8 @@ class Tower(Block):
         self.head = Dense(intermediate_dim, activation="silu", name="head")
         self.head_norm = BatchNormalization(momentum=0.9, name="head_norm")
         self.dropout = keras.layers.Dropout(head_dropout)
-        self.classifier = (CosineDense if cosine_scale else Dense)(num_classes, use_bias=False, name="classifier")
+        classifier = CosineDense if cosine_scale else Dense
+        self.classifier = classifier(num_classes, use_bias=False, name=f"{self.name}_classifier")
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
         sides = self.side_narrow(self.side_widen(features))
@@ -99,8 +121,10 @@ class Tower(Block):
         positions = rotary_positions(frames.shape[1], self.head_dim)
         for block in self.blocks:
             frames = block(frames, padding=NO_PADDING, positions=positions)
-        pooled = self.head_norm(ops.mean(self.head(self.output_norm(frames)), 1))
-        return self.classifier(self.dropout(pooled)) * (self.cosine_scale or 1.0)
+        return self.head_norm(ops.mean(self.head(self.output_norm(frames)), 1))
+
+    def classify(self, embedding: tf.Tensor) -> tf.Tensor:
+        return self.classifier(self.dropout(embedding)) * (self.cosine_scale or 1.0)
 
 
 class CosineDense(keras.layers.Dense):

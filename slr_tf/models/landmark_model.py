@@ -1,5 +1,6 @@
 """A network together with its preprocessor and its labels."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -10,9 +11,12 @@ import numpy as np
 import tensorflow as tf
 
 from slr_tf.batches import Clips
+from slr_tf.core.errors import InputError, describe
 from slr_tf.core.landmarks import Clip
 from slr_tf.features import Preprocessor
+from slr_tf.layers.internals import MultiWorkerModel
 from slr_tf.layers.rounding import Rounding, rounding_by
+from slr_tf.models.network import Outputs, name_outputs
 from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.task import Logits
 
@@ -21,13 +25,19 @@ _UNTRAINED_MARGIN = 10.0
 
 
 @keras.saving.register_keras_serializable("slr_tf")
-class LandmarkModel(keras.Model):
-    """Takes the output of its `preprocessor` and returns logits, in the order of `task.labels`.
+class LandmarkModel(MultiWorkerModel):
+    """A Keras model from the output of its `preprocessor` to logits, in the order of `labels`.
 
-    The network gets the features and, if they vary in length, a `mask` [batch, time]. It returns logits, or logits
-    and then auxiliary ones. The latter share `auxiliary_weight` of the loss and are never exported.
-    Where a batch carries a teacher's "soft_targets", matching those takes `distillation_weight` of the loss.
-    The classes in `untrained` had no training clip. They keep their place among the logits, and always score lowest.
+    Args:
+        network: Gets the features and, if they vary in length, a `mask` [batch, time]. It returns a dict as a `Network`
+            does, or bare logits, or logits and then auxiliary ones.
+        preprocessor: Turns landmarks into the network's features.
+        task: The task, with its labels.
+        auxiliary_weight: The share of the loss that goes to the auxiliary logits.
+        distillation_weight: The share of the loss that goes to matching a teacher, in batches with "soft_targets".
+        distillation_temperature: Divides the logits before they are compared with the teacher's.
+        untrained: The classes that had no training clip. They keep their place among the logits, and score lowest.
+        make_network: The function of the number of classes that made the network. See `label_weights`.
     """
 
     def __init__(
@@ -39,6 +49,7 @@ class LandmarkModel(keras.Model):
         distillation_weight: float = 0.0,
         distillation_temperature: float = 1.0,
         untrained: Sequence[int] = (),
+        make_network: Callable[[int], keras.layers.Layer] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -49,31 +60,82 @@ class LandmarkModel(keras.Model):
         self.distillation_weight = distillation_weight
         self.distillation_temperature = distillation_temperature
         self.untrained = tuple(untrained)
-        # For compression. They belong to one training, and are not saved.
+        # These belong to one training, and are not saved.
+        self._make_network = make_network
         self.rounding: Rounding | None = None
         self.make_callbacks: Callable[[], list[keras.callbacks.Callback]] = list
         self.built = True
-        self(preprocessor(tf.ones([4, len(preprocessor.points), 3])))
+        # A network for features of any length must take more than the length that it was built with.
+        for frames in (16, 24) if preprocessor.variable_length else (16,):
+            self._build_and_check(network, task.num_classes, frames)
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.task.labels
 
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Any:
-        """Leave "length" out of `inputs` to say that there is no padding."""
-        features = inputs["features"]
-        masking = {}
-        if self.preprocessor.variable_length and "length" in inputs:
-            masking["mask"] = tf.sequence_mask(inputs["length"], tf.shape(features)[1])
+        """The logits. In training, a network with auxiliary logits gives a dict of both."""
+        outputs = self.named_outputs(inputs, training)
+        if training and outputs["auxiliary"]:
+            return {"logits": outputs["logits"], "auxiliary": outputs["auxiliary"]}
+        return outputs["logits"]
+
+    def named_outputs(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Outputs:
+        """The network's "logits", its list of "auxiliary" logits, and its "embedding" if it has one, in float32.
+
+        Args:
+            inputs: What the preprocessor returned. Leave out "length" to say that there is no padding.
+            training: Whether to run as in training, with dropout.
+        """
+        if not isinstance(inputs, Mapping):
+            raise InputError("a model takes features: call model(model.preprocessor(clip)), or model.predict(clip)")
         with rounding_by(self.rounding if training else None):
-            outputs = tf.nest.flatten(self.network(features, training=training, **masking))
+            outputs = self._run(self.network, inputs, training)
         # The copy sheds any mask that Keras has attached, which the loss would take for one over clips.
-        outputs = [tf.identity(tf.cast(each, tf.float32)) for each in outputs]
+        outputs = tf.nest.map_structure(lambda each: tf.identity(tf.cast(each, tf.float32)), outputs)
         if self.untrained and not training:
-            is_untrained = np.isin(range(outputs[0].shape[-1]), self.untrained).astype(np.float32)
-            lowest = tf.reduce_min(outputs[0], -1, keepdims=True) - _UNTRAINED_MARGIN
-            outputs[0] += (lowest - outputs[0]) * is_untrained
-        return tuple(outputs) if training and len(outputs) > 1 else outputs[0]
+            logits = outputs["logits"]
+            is_untrained = np.isin(range(logits.shape[-1]), self.untrained).astype(np.float32)
+            lowest = tf.reduce_min(logits, -1, keepdims=True) - _UNTRAINED_MARGIN
+            outputs["logits"] += (lowest - logits) * is_untrained
+        return outputs
+
+    def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        """The logits of one clip, [classes] or [time, classes]; or Keras's `predict`, for a dataset of features.
+
+        Args:
+            x: A clip [frames, 543 or 115, 3], or what `Recipe.dataset` or the preprocessor returned.
+            *args: For Keras's `predict`.
+            **kwargs: For Keras's `predict`.
+        """
+        if isinstance(x, np.ndarray | tf.Tensor):
+            return self._clip_outputs(x)["logits"].numpy()[0]
+        return super().predict(x, *args, **kwargs)
+
+    def embed(self, clip: Clip) -> np.ndarray:
+        """What the classifier reads: [width] for a sign, or [time, width] for fingerspelling.
+
+        Args:
+            clip: Landmarks [frames, 543 or 115, 3].
+        """
+        outputs = self._clip_outputs(clip)
+        if "embedding" not in outputs:
+            raise InputError('this network has no embedding; make it return {"logits": ..., "embedding": ...}')
+        return outputs["embedding"].numpy()[0]
+
+    def label_weights(self) -> list[keras.Variable]:
+        """The weights that depend on the labels: those of the network's `label_layers()`, if it has that method.
+
+        Otherwise they are the weights that change shape when `make_network` is asked for one more class.
+        """
+        if hasattr(self.network, "label_layers"):
+            return [weight for layer in self.network.label_layers() for weight in layer.weights]
+        if self._make_network is None:
+            raise InputError("give the network a label_layers() method that returns its classifier")
+        wider = self._make_network(self.task.num_classes + 1)
+        self._build_and_check(wider, self.task.num_classes + 1)
+        pairs = zip(self.network.weights, wider.weights, strict=False)
+        return [weight for weight, other in pairs if weight.shape != other.shape]
 
     def fit(self, *args: Any, callbacks: Iterable[keras.callbacks.Callback] | None = None, **kwargs: Any) -> Any:
         return super().fit(*args, callbacks=[*self.make_callbacks(), *(callbacks or ())], **kwargs)
@@ -81,40 +143,18 @@ class LandmarkModel(keras.Model):
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> tf.Tensor:
-        logits, *auxiliary = tf.nest.flatten(y_pred)
-        compute = super().compute_loss
-        loss, *others = (compute(x, y, each, sample_weight, training) for each in (logits, *auxiliary))
-        if others:
-            loss += self.auxiliary_weight * (sum(others) / len(others) - loss)
+        outputs, loss_of = name_outputs(y_pred), super().compute_loss
+        loss = loss_of(x, y, outputs["logits"], sample_weight, training)
+        if auxiliary := [loss_of(x, y, logits, sample_weight, training) for logits in outputs["auxiliary"]]:
+            loss += self.auxiliary_weight * (sum(auxiliary) / len(auxiliary) - loss)
         if "soft_targets" in x:
             temperature = self.distillation_temperature
-            divergence = keras.losses.KLDivergence()(x["soft_targets"], tf.nn.softmax(logits / temperature))
+            divergence = keras.losses.KLDivergence()(x["soft_targets"], tf.nn.softmax(outputs["logits"] / temperature))
             loss += self.distillation_weight * (temperature**2 * divergence - loss)
         return loss
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> dict[str, tf.Tensor]:
-        return super().compute_metrics(x, y, tf.nest.flatten(y_pred)[0], sample_weight)
-
-    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._reducible(super().train_step(data))
-
-    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
-        return self._reducible(super().test_step(data))
-
-    def _reducible(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-        # Across workers Keras averages each log over its first axis, which a scalar lacks.
-        strategy = self.distribute_strategy
-        if isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy) and strategy.cluster_resolver.task_type:
-            return {name: value[None] for name, value in logs.items()}
-        return logs
-
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        # Under a strategy, Keras builds from the mean of all replicas' batches, which fails across workers and
-        # for batches of different lengths. One replica's batch says as much.
-        if iterator is not None and self._distribute_strategy is not None:
-            _, _, batches = next(iter(iterator))
-            data_batch = self.distribute_strategy.experimental_local_results(next(batches))[0]
-        super()._maybe_symbolic_build(data_batch=data_batch)
+        return super().compute_metrics(x, y, name_outputs(y_pred)["logits"], sample_weight)
 
     def logit_frames(self, frames: np.ndarray) -> np.ndarray:
         """How many frames of logits a fingerspelling network gives for clips of these lengths."""
@@ -123,7 +163,11 @@ class LandmarkModel(keras.Model):
         return -(-frames // getattr(self.network, "stride", 1))
 
     def clip_logits(self, clips: Iterable[Clip]) -> Iterator[Logits]:
-        """The logits of each clip [frames, 543 or 115, 3]."""
+        """The logits of many clips, faster than `predict` on each.
+
+        Args:
+            clips: Landmarks, each [frames, 543 or 115, 3].
+        """
         points = self.preprocessor.points
 
         @tf.function(
@@ -163,11 +207,49 @@ class LandmarkModel(keras.Model):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "LandmarkModel":
         options = dict(config)
-        layers = [keras.saving.deserialize_keras_object(options.pop(name)) for name in ("network", "preprocessor")]
-        return cls(layers[0], layers[1], TASKS[options.pop("task")](tuple(options.pop("labels"))), **options)
+        network = keras.saving.deserialize_keras_object(options.pop("network"))
+        preprocessor = keras.saving.deserialize_keras_object(options.pop("preprocessor"))
+        return cls(network, preprocessor, TASKS[options.pop("task")](tuple(options.pop("labels"))), **options)
 
     def get_build_config(self) -> None:
         """The constructor builds the model, so a saved one has nothing more to do."""
+
+    def _run(self, network: keras.layers.Layer, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Outputs:
+        features, masking = inputs["features"], {}
+        if self.preprocessor.variable_length and "length" in inputs:
+            masking["mask"] = tf.sequence_mask(inputs["length"], tf.shape(features)[1])
+        return name_outputs(network(features, training=training, **masking))
+
+    def _clip_outputs(self, clip: Clip) -> Outputs:
+        clips = Clips.from_arrays([clip], self.preprocessor.points)
+        if not len(clip):
+            raise InputError("the clip has no frames")
+        return self.named_outputs(self.preprocessor(clips.frames))
+
+    def _build_and_check(self, network: keras.layers.Layer, classes: int, frames: int = 16) -> None:
+        """Run a network on a made-up clip. That creates its weights, and shows whether it fits."""
+        inputs = self.preprocessor(tf.ones([frames, len(self.preprocessor.points), 3]))
+        try:
+            outputs = self._run(network, inputs)
+        except InputError:
+            raise
+        except (TypeError, ValueError, IndexError, tf.errors.InvalidArgumentError) as error:
+            given = f"{type(self.preprocessor).__name__} gives features of shape {list(inputs['features'].shape)}"
+            mask = ", whose length varies, and a `mask`" if self.preprocessor.variable_length else ""
+            raise InputError(f"it does not fit its features. {given}{mask}. It raised: {_cause(error)}") from error
+        for logits in (outputs["logits"], *outputs["auxiliary"]):
+            shape = list(np.shape(logits))
+            # Decoding ignores spare classes between the characters and the blank.
+            fits = len(shape) == 3 and shape[-1] >= classes if self.task.per_frame else shape[1:] == [classes]
+            if not fits or shape[0] != 1:
+                wanted = f"[1, time, {classes}]" if self.task.per_frame else f"[1, {classes}]"
+                raise InputError(f"for one clip it returns logits of shape {shape}, and {self.task.name} need {wanted}")
+
+
+def _cause(error: Exception) -> str:
+    """Keras puts the original message in bold, inside a longer one."""
+    bold = re.search(r"\x1b\[1m(.*?)(\n|\x1b)", str(error))
+    return bold[1] if bold else describe(error)
 
 
 @contextmanager

@@ -6,19 +6,30 @@ import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 
-from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
+from slr_tf.layers.basic import BatchNormalization, Dense, DropoutRate, LayerNormalization
 from slr_tf.layers.conv_attention import ConvAttentionBlock, rotary_positions
 from slr_tf.layers.depthwise import TimeConv
+from slr_tf.models.network import Network, Outputs
 from slr_tf.models.padding import Padding, blank_padding
 
 
 @keras.saving.register_keras_serializable("slr_tf")
-class Speller(Block):
-    """Features [batch, time, width] to logits for every `stride`-th frame, and to those halfway for interCTC.
+class Speller(Network):
+    """A fingerspelling network on features [batch, time, width], with auxiliary logits from halfway (interCTC).
 
-    Every layer convolves over time, and every third also attends, with rotary positions. The second half is told the
-    first half's probabilities (self-conditioned CTC; Nozaki and Komatsu, 2021), so it can mend a letter from its
-    neighbours.
+    Every block convolves over time, and every third also attends, with rotary positions. The second half is given the
+    first half's probabilities (self-conditioned CTC; Nozaki and Komatsu, 2021), so it can correct a letter from its
+    neighbours. The backbone therefore uses the classifier too.
+
+    Args:
+        num_classes: The number of characters, plus one for the blank.
+        num_layers: The number of blocks.
+        hidden_dim: The width between blocks.
+        intermediate_dim: The width inside a block.
+        num_heads: The number of attention heads.
+        kernel_size: The frames that a convolution over time spans.
+        stride: The number of input frames for each frame of logits.
+        dropout: The rate of dropout.
     """
 
     def __init__(
@@ -42,7 +53,7 @@ class Speller(Block):
             ConvAttentionBlock(
                 hidden_dim,
                 intermediate_dim,
-                num_heads * (number % 3 == 2),
+                num_heads if number % 3 == 2 else 0,
                 kernel_size,
                 dropout,
                 name=f"block_{number}",
@@ -53,7 +64,7 @@ class Speller(Block):
         self.classifier = Dense(num_classes, name="classifier")
         self.condition = Dense(hidden_dim, use_bias=False, name="classifier_feedback")
 
-    def call(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:
+    def call_backbone(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> Outputs:
         padding = Padding(mask)
         embedded = self.embed_conv(padding.unpack(self.embed(padding.pack(features))))[:, :: self.stride]
         padding = Padding(None if mask is None else mask[:, :: self.stride])
@@ -64,4 +75,12 @@ class Speller(Block):
                 midway = self.classifier(self.output_norm(frames))
                 frames += self.condition(tf.nn.softmax(midway))
             frames = block(frames, padding=padding, positions=positions)
-        return blank_padding(self.classifier(self.output_norm(frames)), padding), blank_padding(midway, padding)
+        frames = self.output_norm(frames)
+        return {"embedding": padding.unpack(frames), "packed": frames, "padding": padding, "midway_logits": midway}
+
+    def call_head(self, backbone: Outputs) -> Outputs:
+        logits = blank_padding(self.classifier(backbone["packed"]), backbone["padding"])
+        return {"logits": logits, "auxiliary": [blank_padding(backbone["midway_logits"], backbone["padding"])]}
+
+    def label_layers(self) -> list[keras.layers.Layer]:
+        return [self.classifier, self.condition]

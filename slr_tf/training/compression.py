@@ -1,4 +1,4 @@
-"""Training a network to bear int8, and to do without most of its weights, on tensorflow-model-optimization.
+"""Quantisation-aware training and pruning, with tensorflow-model-optimization.
 
 Its model wrappers reject Keras 3, so only its quantizers and its sparsity schedule are used.
 """
@@ -11,6 +11,7 @@ import keras
 import tensorflow as tf
 
 from slr_tf.core.errors import needing_extra
+from slr_tf.layers.internals import all_layers
 from slr_tf.models import LandmarkModel
 
 # With the sigmoid's floor, this makes a step of int8 0.07.
@@ -22,19 +23,19 @@ _PRUNING_SHARE, _PRUNING_ROUNDS = 0.6, 20
 
 
 def compress(model: LandmarkModel, steps: int, quantisation_aware: bool, sparsity: float) -> None:
-    """Make the model's own `fit`, over `steps` in all, do as asked."""
+    """Make the model's `fit` train for int8, prune to a `sparsity`, or both, over `steps` in all."""
     callbacks: list[keras.callbacks.Callback] = []
     if quantisation_aware:
         model.rounding = round_activations
         callbacks.append(RoundedWeights(model.network))
     if sparsity:
-        callbacks.append(Pruning(model.network, sparsity, steps))
+        callbacks.append(Pruning(model, sparsity, steps))
     model.make_callbacks = callbacks.copy
 
 
 @cache
 def _tfmot() -> Any:
-    """Importing it would switch `tf.keras`, and every program that this one starts, to Keras 2."""
+    """The package. A plain import of it would switch `tf.keras`, and every program that this one starts, to Keras 2."""
     variable = "TF_USE_LEGACY_KERAS"
     earlier = os.environ.get(variable)
     _ = tf.keras.Model  # `tf.keras` makes its choice when first used, and keeps to it
@@ -86,13 +87,14 @@ class Pruning(keras.callbacks.Callback):
     A pruned weight is known by being 0, so a run that goes on from a checkpoint needs no other state.
     """
 
-    def __init__(self, network: keras.layers.Layer, sparsity: float, steps: int) -> None:
+    def __init__(self, model: LandmarkModel, sparsity: float, steps: int) -> None:
         super().__init__()
         interval = max(1, round(steps * _PRUNING_SHARE / _PRUNING_ROUNDS))
         end = max(1, round(steps * _PRUNING_SHARE) // interval) * interval
         self._schedule = _tfmot().sparsity.keras.PolynomialDecay(0.0, sparsity, 0, end, frequency=interval)
-        large = (kernel for kernel in _kernels(network) if kernel.shape.num_elements() >= _MIN_PRUNED_WEIGHTS)
-        self._kernels = [kernel for kernel in large if "classifier" not in kernel.path]
+        spared = {weight.path for weight in model.label_weights()}
+        large = (kernel for kernel in _kernels(model.network) if kernel.shape.num_elements() >= _MIN_PRUNED_WEIGHTS)
+        self._kernels = [kernel for kernel in large if kernel.path not in spared]
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._masks = [tf.sign(tf.abs(kernel)) for kernel in self._kernels]
@@ -108,5 +110,6 @@ class Pruning(keras.callbacks.Callback):
 
 def _kernels(network: keras.layers.Layer) -> list[keras.Variable]:
     """Those of the dense layers and the full convolutions."""
-    layers = network._flatten_layers()
-    return [layer.kernel for layer in layers if isinstance(layer, keras.layers.Dense | keras.layers.Conv2D)]
+    return [
+        layer.kernel for layer in all_layers(network) if isinstance(layer, keras.layers.Dense | keras.layers.Conv2D)
+    ]

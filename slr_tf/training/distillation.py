@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import keras
 import tensorflow as tf
 
 from slr_tf.batches import Clips
 from slr_tf.core.errors import InputError
 from slr_tf.models import LandmarkModel
+from slr_tf.models.network import path_in
 from slr_tf.runs.ensemble import Member, choose_weighting, ensemble_logits
 from slr_tf.tasks import Task
 
@@ -31,18 +31,16 @@ class Teacher:
 
 
 def copy_weights(source: LandmarkModel, target: LandmarkModel) -> int:
-    """Copy the weights that have the same name and shape in both networks, and count those outside the classifier.
+    """Copy the weights that have the same path and shape in both networks, and count those of the backbone.
 
-    A shallower network thus takes the first layers of a deeper one. A classifier is copied only for the same labels.
+    A shallower network thus takes the first layers of a deeper one. The weights that depend on the labels are copied
+    only if the labels are the same.
     """
-    available, copied = _by_name(source.network), 0
-    for name, weight in _by_name(target.network).items():
-        is_transferable = source.task == target.task or "classifier" not in name
-        if is_transferable and name in available and available[name].shape == weight.shape:
-            weight.assign(available[name].numpy())
-            copied += "classifier" not in name
+    available = {path_in(source.network, weight): weight for weight in source.network.weights}
+    label_paths, copied = {weight.path for weight in target.label_weights()}, 0
+    for weight in target.network.weights:
+        match, is_backbone = available.get(path_in(target.network, weight)), weight.path not in label_paths
+        if match is not None and match.shape == weight.shape and (is_backbone or source.task == target.task):
+            weight.assign(match.numpy())
+            copied += is_backbone
     return copied
-
-
-def _by_name(network: keras.layers.Layer) -> dict[str, keras.Variable]:
-    return {weight.path.split(f"{network.name}/")[-1]: weight for weight in network.weights}

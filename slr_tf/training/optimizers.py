@@ -1,5 +1,6 @@
 """TensorFlow Addons' RectifiedAdam and Lookahead, with its names, arguments and updates, for Keras 3."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,9 @@ import keras
 import tensorflow as tf
 from keras import ops
 
+from slr_tf.layers.internals import optimized_variables, variable_index
 from slr_tf.models import LandmarkModel
+from slr_tf.models.network import path_in
 from slr_tf.training.schedules import LearningRate, LinearWarmupAndDecay
 
 
@@ -15,8 +18,19 @@ from slr_tf.training.schedules import LearningRate, LinearWarmupAndDecay
 class RectifiedAdam(keras.optimizers.Optimizer):
     """RAdam (Liu et al., 2020): momentum alone until the variance can be trusted, then Adam, damped.
 
-    Weight decay is decoupled. With `total_steps`, the rate rises over `warmup_proportion` of them and then falls
-    linearly to `min_lr`.
+    Args:
+        learning_rate: A number or a schedule.
+        beta_1: The decay of the gradient's moving average.
+        beta_2: The decay of the squared gradient's moving average.
+        epsilon: Added to the divisor, to keep it above 0.
+        weight_decay: Decoupled weight decay.
+        amsgrad: Whether to divide by the largest average squared gradient so far.
+        sma_threshold: How many steps that average must span before it is used.
+        total_steps: If not 0, the rate rises and then falls linearly over this many steps.
+        warmup_proportion: The share of `total_steps` in which the rate rises.
+        min_lr: The rate at the end of `total_steps`.
+        name: The optimizer's name.
+        **kwargs: Those of any Keras optimizer, such as `global_clipnorm`.
     """
 
     def __init__(
@@ -50,29 +64,25 @@ class RectifiedAdam(keras.optimizers.Optimizer):
         if self.amsgrad:
             self._peak_velocities = self.add_optimizer_variables(variables, "peak_velocity")
 
-    def _backend_update_step(self, grads: Any, trainable_variables: Any, learning_rate: tf.Tensor) -> None:
-        # The step's scalars ride in place of the rate, so that they are worked out once and not for each variable.
-        step = ops.cast(self.iterations + 1, "float32")
-        decayed_1, decayed_2 = ops.power(self.beta_1, step), ops.power(self.beta_2, step)
-        longest = 2 / (1 - tf.constant(self.beta_2)) - 1
-        window = longest - 2 * step * decayed_2 / (1 - decayed_2)
-        damping = ops.sqrt((window - 4) / (longest - 4) * (window - 2) / (longest - 2) * longest / window)
-        adaptive = ops.stack([learning_rate * damping / (1 - decayed_1), ops.rsqrt(1 - decayed_2), self.epsilon])
-        plain = ops.stack([learning_rate / (1 - decayed_1), 0.0, 1.0])
-        scalars = tuple(tf.unstack(ops.where(window >= self.sma_threshold, adaptive, plain)))
-        super()._backend_update_step(grads, trainable_variables, scalars)
-
-    def update_step(self, gradient: tf.Tensor, variable: keras.Variable, scalars: tuple[tf.Tensor, ...]) -> None:
-        rate, correction, floor = (ops.cast(scalar, variable.dtype) for scalar in scalars)
+    def update_step(self, gradient: tf.Tensor, variable: keras.Variable, learning_rate: tf.Tensor) -> None:
         gradient = tf.convert_to_tensor(ops.cast(gradient, variable.dtype))
-        index = self._get_variable_index(variable)
+        index = variable_index(self, variable)
         momentum, velocity = self._momentums[index], self._velocities[index]
         self.assign_add(momentum, (gradient - momentum) * (1 - self.beta_1))
         self.assign_add(velocity, (gradient * gradient - velocity) * (1 - self.beta_2))
         if self.amsgrad:
             self.assign(self._peak_velocities[index], ops.maximum(self._peak_velocities[index], velocity))
             velocity = self._peak_velocities[index]
-        self.assign_sub(variable, rate * momentum / (ops.sqrt(velocity) * correction + floor))
+
+        step = ops.cast(self.iterations + 1, variable.dtype)
+        decayed_1, decayed_2 = ops.power(self.beta_1, step), ops.power(self.beta_2, step)
+        # The length of the simple moving average that the velocity amounts to, in the limit and now.
+        longest = 2 / (1 - tf.constant(self.beta_2, variable.dtype)) - 1
+        window = longest - 2 * step * decayed_2 / (1 - decayed_2)
+        damping = ops.sqrt((window - 4) / (longest - 4) * (window - 2) / (longest - 2) * longest / window)
+        adaptive = damping / (ops.sqrt(velocity / (1 - decayed_2)) + self.epsilon)
+        rate = ops.cast(learning_rate, variable.dtype) / (1 - decayed_1)
+        self.assign_sub(variable, rate * momentum * ops.where(window >= self.sma_threshold, adaptive, 1.0))
 
     def get_config(self) -> dict[str, Any]:
         names = ("beta_1", "beta_2", "epsilon", "amsgrad", "sma_threshold")
@@ -83,7 +93,11 @@ class RectifiedAdam(keras.optimizers.Optimizer):
 class Lookahead(keras.optimizers.Optimizer):
     """Lookahead (Zhang et al., 2019) over any optimizer.
 
-    Every `sync_period` steps, slow weights move `slow_step_size` of the way to the fast ones, which restart there.
+    Args:
+        optimizer: The optimizer that updates the fast weights.
+        sync_period: After this many steps, the slow weights move towards the fast ones, which then restart from them.
+        slow_step_size: The share of the way that the slow weights move.
+        name: The optimizer's name.
     """
 
     def __init__(
@@ -117,9 +131,9 @@ class Lookahead(keras.optimizers.Optimizer):
         self._slow = self.add_optimizer_variables(variables, "slow")
 
     def apply(self, grads: Sequence[tf.Tensor], trainable_variables: Sequence[keras.Variable] | None = None) -> None:
-        fast = list(trainable_variables or self._trainable_variables)
+        fast = list(trainable_variables or optimized_variables(self))
         self.build(fast)
-        pairs = [(self._slow[self._get_variable_index(variable)], variable) for variable in fast]
+        pairs = [(self._slow[variable_index(self, variable)], variable) for variable in fast]
 
         # At the first step and not in `build`, because weights may be loaded between the two.
         def start() -> None:
@@ -131,10 +145,10 @@ class Lookahead(keras.optimizers.Optimizer):
                 self.assign_add(slow, (variable - slow) * self.slow_step_size)
                 self.assign(variable, slow)
 
-        ops.cond(ops.equal(self._iterations, 0), start, lambda: None)
+        ops.cond(ops.equal(self.iterations, 0), start, lambda: None)
         self.optimizer.apply(grads, fast)
-        self._iterations.assign_add(1)
-        ops.cond(ops.equal(self._iterations % self.sync_period, 0), synchronise, lambda: None)
+        self.iterations.assign_add(1)
+        ops.cond(ops.equal(self.iterations % self.sync_period, 0), synchronise, lambda: None)
 
     def finalize_variable_values(self, var_list: Sequence[keras.Variable]) -> None:
         self.optimizer.finalize_variable_values(var_list)
@@ -151,7 +165,14 @@ class Lookahead(keras.optimizers.Optimizer):
 def Ranger(  # noqa: N802  (it stands for a class)
     learning_rate: LearningRate = 0.001, sync_period: int = 5, slow_step_size: float = 0.5, **kwargs: Any
 ) -> Lookahead:
-    """Lookahead over RectifiedAdam, which takes the other arguments."""
+    """Lookahead over RectifiedAdam.
+
+    Args:
+        learning_rate: A number or a schedule.
+        sync_period: As for `Lookahead`.
+        slow_step_size: As for `Lookahead`.
+        **kwargs: For `RectifiedAdam`.
+    """
     return Lookahead(RectifiedAdam(learning_rate, **kwargs), sync_period, slow_step_size)
 
 
@@ -184,6 +205,8 @@ def make_optimizer(
     """
     options: dict[str, Any] = {"weight_decay": weight_decay, "global_clipnorm": clip_norm}
     if name == "muon":
+        paths = [re.escape(path_in(model.network, weight)) for weight in model.label_weights()]
+        options["exclude_layers"] = [f"(^|{re.escape(model.network.name)}/){path}$" for path in paths]
         # Less momentum than Keras's default suits runs of a few thousand steps.
-        options |= {"momentum": 0.9, "ns_steps": 4, "adam_weight_decay": weight_decay, "exclude_layers": ["classifier"]}
+        options |= {"momentum": 0.9, "ns_steps": 4, "adam_weight_decay": weight_decay}
     return OPTIMIZERS[name](rate, **options)

@@ -67,8 +67,8 @@ print(int(keras.saving.load_model("fitted.keras").optimizer.iterations))
 
 def test_the_published_conformer_has_its_size_and_63_classes():
     network = Conformer(60)
-    logits, midway = network(tf.zeros([1, 8, 460]))
-    assert logits.shape == midway.shape == (1, 8, 63)
+    outputs = network(tf.zeros([1, 8, 460]))
+    assert outputs["logits"].shape == outputs["auxiliary"][0].shape == (1, 8, 63)
     assert network.count_params() == pytest.approx(5.2e6, rel=0.01)
 
 
@@ -81,7 +81,8 @@ def test_the_conformer_matches_one_on_stock_layers():
         path = layer.name.replace(".", "/")
         sources = [weight.numpy() for weight in ours.weights if weight.path.startswith(f"ours/{path}/")]
         layer.set_weights([source.reshape(target.shape) for source, target in zip(sources, layer.weights, strict=True)])
-    assert_allclose(ours(features), stock(features), atol=1e-4)
+    outputs = ours(features)
+    assert_allclose([outputs["logits"], *outputs["auxiliary"]], stock(features), atol=1e-4)
 
 
 def pytorch_b0(weights, x):
@@ -128,7 +129,8 @@ def test_imagenet_weights_compute_what_timm_computes():
     network(images)
     load_imagenet(network, weights)
     expected = pytorch_b0(weights, images[0].transpose(2, 0, 1).astype(float))
-    assert_allclose(network.head(network.features(images)[-1])[0], expected.transpose(1, 2, 0), atol=2e-3, rtol=1e-3)
+    last = network.call_backbone(images)["block_outputs"][-1]
+    assert_allclose(network.head(last)[0], expected.transpose(1, 2, 0), atol=2e-3, rtol=1e-3)
     assert [network.blocks[tap].filters for tap in network.taps] == [16, 24, 40, 112, 320]
 
 

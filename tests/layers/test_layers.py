@@ -57,7 +57,7 @@ def test_disentangled_attention_follows_the_paper():
     network = Deberta(2, num_layers=1, hidden_dim=8, num_heads=2, max_distance=3)
     network(normal(1, 4, 5))
     attention, tokens = network.encoder_layers[0].attention, normal(2, 7, 8)
-    _, positions = network.locate(tf.constant(tokens))
+    _, positions = network.add_positions(tf.constant(tokens))
 
     def heads(layer, values):
         return np.array(layer(values)).reshape(len(values), -1, 2, 4)
@@ -74,7 +74,7 @@ def test_disentangled_attention_follows_the_paper():
         )
     expected = attention.merge(np.einsum("bhij,bjhd->bihd", softmax(scores / 12**0.5, -1), value).reshape(2, 7, 8))
     assert_allclose(attention(tokens, positions=positions), expected, atol=1e-5)
-    assert_allclose(attention(tokens, positions=positions, askers=tokens[:, :1]), expected[:, :1], atol=1e-5)
+    assert_allclose(attention(tokens, positions=positions, queries=tokens[:, :1]), expected[:, :1], atol=1e-5)
 
 
 def test_rotary_scores_depend_on_distance_alone():
