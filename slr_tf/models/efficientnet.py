@@ -103,10 +103,8 @@ class EfficientNet(Network):
 
     def call_head(self, backbone: Outputs) -> Outputs:
         logits = self.classifier(self.dropout(backbone["embedding"]))
-        return {
-            "logits": logits,
-            "auxiliary": [self.hypercolumn([backbone["block_outputs"][tap] for tap in self.taps])],
-        }
+        maps = [backbone["block_outputs"][tap] for tap in self.taps]
+        return {"logits": logits, "auxiliary": [self.hypercolumn(maps)]}
 
     def label_layers(self) -> list[keras.layers.Layer]:
         return [self.classifier, self.hypercolumn.classifier]

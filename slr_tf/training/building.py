@@ -1,5 +1,6 @@
 """From a recipe to a compiled model."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -25,16 +26,18 @@ def build_model(recipe: Recipe, records: Records, steps: int | None = None) -> L
     recipe.check(records)
     device = DeviceSettings.choose(recipe.xla, recipe.precision)
     start = Run(recipe.init).model if recipe.init else None
+    make_network = partial(recipe.network, **_network_options(recipe, start))
     keras.utils.set_random_seed(recipe.seed)
     with dtype_policy(device.precision), blaming(f"the network of {recipe.name}", ValueError):
         model = LandmarkModel(
-            recipe.network(records.task.num_classes, **_network_options(recipe, start)),
+            make_network(records.task.num_classes),
             recipe.build_preprocessor(),
             records.task,
             recipe.auxiliary_weight,
             recipe.distillation_weight,
             recipe.distillation_temperature,
             _untrained_classes(recipe, records),
+            make_network,
             name=identify(recipe)[0],
         )
     if start:

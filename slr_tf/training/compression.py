@@ -14,8 +14,6 @@ from slr_tf.core.errors import needing_extra
 from slr_tf.layers.internals import all_layers
 from slr_tf.models import LandmarkModel
 
-# With the sigmoid's floor, this makes a step of int8 0.07.
-ACTIVATION_LIMIT = 10.0
 # Smaller layers save little, and lose the most.
 _MIN_PRUNED_WEIGHTS = 4096
 # The rest of the steps let the network recover.
@@ -110,6 +108,4 @@ class Pruning(keras.callbacks.Callback):
 
 def _kernels(network: keras.layers.Layer) -> list[keras.Variable]:
     """Those of the dense layers and the full convolutions."""
-    return [
-        layer.kernel for layer in all_layers(network) if isinstance(layer, keras.layers.Dense | keras.layers.Conv2D)
-    ]
+    return [each.kernel for each in all_layers(network) if isinstance(each, keras.layers.Dense | keras.layers.Conv2D)]
