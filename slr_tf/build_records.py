@@ -38,13 +38,11 @@ def _build(arguments: argparse.Namespace) -> None:
         skip_bad=arguments.skip_bad,
         workers=arguments.workers,
     )
-    print(
-        f"{out}: {records.task.name}, {len(records.labels)} labels, such as {', '.join(map(repr, records.labels[:3]))}"
-    )
+    examples = ", ".join(map(repr, records.labels[:3]))
+    print(f"{out}: {records.task.name}, {len(records.labels)} labels, such as {examples}")
     for split, count in records.manifest.counts.items():
-        print(
-            f"  {split}: {count} clips" + (f" ({records.describe(split, records.trained)})" if split != "train" else "")
-        )
+        origin = "" if split == "train" else f" ({records.describe(split, records.trained)})"
+        print(f"  {split}: {count} clips{origin}")
 
 
 if __name__ == "__main__":

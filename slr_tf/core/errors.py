@@ -7,7 +7,7 @@ _FAULTS_SHOWN = 100
 
 
 class InputError(ValueError):
-    """Something the user can put right. Commands print its message and no traceback."""
+    """Bad input. Commands print its message and no traceback."""
 
 
 class SetupError(InputError):
@@ -26,6 +26,17 @@ def blaming(source: object, *expected: type[BaseException]) -> Iterator[None]:
         raise InputError(f"{source}: {error.strerror or error}") from error
     except explained as error:
         raise InputError(f"{source}: {describe(error)}") from error
+
+
+@contextmanager
+def collecting(faults: list[str]) -> Iterator[None]:
+    """Add the message of an InputError to `faults`, and go on after the block."""
+    try:
+        yield
+    except SetupError:
+        raise
+    except InputError as error:
+        faults.append(str(error))
 
 
 def describe(error: BaseException) -> str:

@@ -36,9 +36,8 @@ def list_folders(root: Path, mapped_signs: Collection[str]) -> tuple[pd.DataFram
         except InputError as error:
             raise InputError(f"{error}{_describe(root, others)}") from None
     levels = "/".join(table.columns).replace("participant_id", "signer")
-    return table.assign(
-        path=[clip.as_posix() for clip in clips]
-    ), f"the folders as {levels}/{kind}{_describe(root, others)}"
+    used = f"the folders as {levels}/{kind}{_describe(root, others)}"
+    return table.assign(path=[clip.as_posix() for clip in clips]), used
 
 
 def _clips(folder: Path, depth: int, others: list[Path]) -> Iterator[Path]:
@@ -61,8 +60,8 @@ def _describe(root: Path, others: list[Path]) -> str:
     names = [path.name for path in others if path.parent == root]
     names = names if len(names) <= 8 else [*names[:8], f"{len(names) - 8:,} more"]
     names += [f"{count:,} {suffix} files in its folders" for suffix, count in inner.most_common(3)]
-    kinds = [suffix for suffix, _ in inner.most_common(1) if suffix.lower() not in SUFFIXES]
-    return f". Files not used: {', '.join(names)}" * bool(names) + "".join(f" ({kind} is not read)" for kind in kinds)
+    unread = "".join(f" ({suffix} is not read)" for suffix, _ in inner.most_common(1) if suffix.lower() not in SUFFIXES)
+    return f". Files not used: {', '.join(names)}{unread}" if names else ""
 
 
 def _check_for_lists(root: Path, others: list[Path], clips: list[Path]) -> None:
@@ -149,9 +148,8 @@ def _refuse_split_names(names: list[str], is_sign: bool, mapped_signs: Collectio
         splits = [name for name in names if split_named(name) or split_mentioned(name) in ("train", "test")]
     if splits:
         stray = next((name for name in names if name not in splits), None)
-        role = DEFAULT_TASK.unit if is_sign else "signer"
+        cause = f"{stray} beside it is not; move one of them away" if stray else "another folder gives the splits"
+        remedy = "a sign, list it in a label map or the clips" if is_sign else "a signer, list the clips"
         raise InputError(
-            f"the folder {splits[0]} is named like a split, but "
-            + (f"{stray} beside it is not; move one of them away" if stray else "another folder gives the splits")
-            + f". If {splits[0]} is a {role}, list {'it in a label map or ' * is_sign}the clips in an index"
+            f"the folder {splits[0]} is named like a split, but {cause}. If {splits[0]} is {remedy} in an index"
         )

@@ -160,4 +160,4 @@ def _one_spelling(signers: pd.Series) -> pd.Series:
 
 def _some(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
-    return ", ".join(names[:12]) + f" and {len(names) - 12:,} more" * (len(names) > 12)
+    return ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")

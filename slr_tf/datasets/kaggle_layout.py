@@ -8,18 +8,18 @@ import pandas as pd
 
 from slr_tf.core.files import write_text
 from slr_tf.core.landmarks import ALL_POINTS, NUM_POINTS, PARTS, Clip, column_names
+from slr_tf.readers.long_table import INDICES_IN_PART, PART_CODES
 from slr_tf.readers.text import escape_formula
 from slr_tf.tasks import Task
 
 
 def long_table(clip: Clip) -> pd.DataFrame:
     """A row per point and frame."""
-    sizes = [len(points) for points in PARTS.values()]
     return pd.DataFrame(
         {
             "frame": np.repeat(np.arange(len(clip)), NUM_POINTS),
-            "type": pd.Categorical.from_codes(np.tile(np.repeat(range(len(PARTS)), sizes), len(clip)), list(PARTS)),
-            "landmark_index": np.tile(np.concatenate([np.arange(size) for size in sizes]), len(clip)),
+            "type": pd.Categorical.from_codes(np.tile(PART_CODES, len(clip)), list(PARTS)),
+            "landmark_index": np.tile(INDICES_IN_PART.astype(np.int64), len(clip)),
             **dict(zip("xyz", clip.reshape(-1, 3).T, strict=True)),
         }
     )

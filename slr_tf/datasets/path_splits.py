@@ -42,11 +42,12 @@ def with_splits_of_paths(table: pd.DataFrame) -> pd.Series:
 
 def _split_folders(names: set[str]) -> dict[str, str]:
     """Those named as a split, and pairs such as asl_train and asl_test."""
+    mentioned = {name: split_mentioned(name) for name in filter(split_mentioned, names)}
     alike = defaultdict(set)
-    for name in filter(split_mentioned, names):
-        alike[tuple(without_split(name))].add(split_mentioned(name))
-    paired = {name for name in filter(split_mentioned, names) if len(alike[tuple(without_split(name))]) > 1}
-    return {name: split for name in names if (split := split_mentioned(name) if name in paired else split_named(name))}
+    for name, split in mentioned.items():
+        alike[without_split(name)].add(split)
+    paired = {name: split for name, split in mentioned.items() if len(alike[without_split(name)]) > 1}
+    return {name: split_named(name) for name in filter(split_named, names)} | paired
 
 
 @lru_cache(65_536)

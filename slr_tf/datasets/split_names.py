@@ -27,9 +27,9 @@ def split_mentioned(name: str) -> str:
     return splits.pop() if len(splits) == 1 else ""
 
 
-def without_split(name: str) -> list[str]:
+def without_split(name: str) -> tuple[str, ...]:
     """What train_v2 and test_v2 have in common."""
-    return [word for word in _words(name) if not split_named(word)]
+    return tuple(word for word in _words(name) if not split_named(word))
 
 
 def _words(name: str) -> list[str]:

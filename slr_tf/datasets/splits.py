@@ -72,7 +72,7 @@ def describe_signers(measured: pd.Series, trained: pd.Series) -> str:
     seen = measured.isin(trained)
     if seen.any():
         return f"{seen.mean():.0%} of the clips by signers seen in training"
-    return "unseen signers" + ", as far as they are named" * bool((trained == "").any())
+    return "unseen signers, as far as they are named" if (trained == "").any() else "unseen signers"
 
 
 def _random_fold(labels: pd.Series, folds: int, fold: int) -> NDArray[np.intp]:

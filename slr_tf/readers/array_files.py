@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -73,11 +73,8 @@ def frame_files(folder: Path) -> list[Path]:
     files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".npy" and path.name[0] != ".")
     for path in files:
         # A damaged first file is for the reader to name. It says nothing of what the folder is.
-        try:
-            with _parsing(), open(path, "rb") as file:
-                return files if is_one_frame(_header(file)[0]) else []
-        except (InputError, OSError):
-            continue
+        with suppress(InputError, OSError), _parsing(), open(path, "rb") as file:
+            return files if is_one_frame(_header(file)[0]) else []
     return []
 
 

@@ -11,7 +11,6 @@ from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip
 from slr_tf.readers.checks import check_frame_count
 from slr_tf.readers.layouts import MAX_VALUES_PER_FRAME, split_parts
-from slr_tf.readers.layouts import parse_layout as parse_layout
 
 
 def is_one_frame(shape: tuple[int, ...]) -> bool:
@@ -21,9 +20,8 @@ def is_one_frame(shape: tuple[int, ...]) -> bool:
 def check_array(shape: tuple[int, ...], dtype: np.dtype) -> None:
     """Refuse what cannot be a clip, before it is loaded."""
     if dtype.kind not in "fiu":
-        raise InputError(
-            f"it holds {'Python objects, which are never unpickled' if dtype.hasobject else dtype}, not numbers"
-        )
+        content = "Python objects, which are never unpickled" if dtype.hasobject else dtype
+        raise InputError(f"it holds {content}, not numbers")
     frames, *frame = (1, *shape) if is_one_frame(shape) else shape or (1,)
     if len(frame) not in (1, 2) or math.prod(frame) > MAX_VALUES_PER_FRAME:
         raise InputError(f"its shape {list(shape)} is not that of one clip, such as [frames, {NUM_POINTS}, 3]")

@@ -51,12 +51,17 @@ class Body(NamedTuple):
         return cls(_first_known(shoulders, head + neck), neck, _height(pose[ELBOWS]), pose[WRISTS], _REACH * size)
 
     def distances(self, wrist: Point) -> list[float]:
-        """From a hand's wrist to the pose's left and right, in reaches. To one that is not tracked, it is 1."""
-        return [_first_known(math.dist(wrist, own) / (self.reach or math.nan), 1) for own in self.wrists]
+        """From a hand's wrist to the pose's left and right, in reaches.
 
-    def owns(self, wrist: Point) -> bool:
-        """Whether a hand may be the signer's, and not a bystander's."""
-        return min(self.distances(wrist)) <= 1
+        It is 1, just within reach, where it is unknown: to a wrist that is not tracked, or from a wrist-relative hand.
+        """
+        reach = self.reach if self.reach and any(wrist) else math.nan
+        return [_first_known(math.dist(wrist, own) / reach, 1) for own in self.wrists]
+
+
+def is_on_arm(distance: float) -> bool:
+    """For one of `Body.distances`. A hand that is on neither arm is a bystander's."""
+    return distance <= 1
 
 
 def _height(points: Sequence[Point]) -> float:

@@ -36,6 +36,8 @@ class Block(NamedTuple):
 
 
 Arrangement = dict[str, Block]
+# A hand in one frame: its name, and its distances to its own wrist and to the other, in shoulder widths.
+_Sighting = tuple[str, float, float]
 
 
 class _Fit(NamedTuple):
@@ -70,7 +72,8 @@ class Geometry:
         if has_face and pose and _is_body(pose.of(frame)):
             distances = self._distances(expected, frame) or self._sampled_distances(expected, 2)
             return all(own <= other for _, own, other in distances) or not self._hands_are_swapped(expected)
-        for name, test in [("pose", _is_body)] + [("face", _are_lips)] * (not has_face):
+        tests = {"pose": _is_body} if has_face else {"pose": _is_body, "face": _are_lips}
+        for name, test in tests.items():
             others = {each[name] for each in self._arrangements if name in each} - {expected.get(name)}
             if any(test(block.of(frame)) for block in others):
                 return False
@@ -131,7 +134,7 @@ class Geometry:
 
     def _mostly(self, test: Callable[[NDArray], bool], block: Block) -> bool:
         if block not in self._verdicts:
-            frames = block.of(self._values[_some(self._seen_in(block).any(1))])
+            frames = block.of(self._values[_spread(self._seen_in(block).any(1))])
             self._verdicts[block] = 2 * sum(map(test, frames)) > len(frames)
         return self._verdicts[block]
 
@@ -148,22 +151,19 @@ class Geometry:
     def _hands_are_swapped(self, arrangement: Arrangement) -> bool:
         return _prove_sides([(name, other, own) for name, own, other in self._sampled_distances(arrangement)])
 
-    def _sampled_distances(
-        self, arrangement: Arrangement, most: int = _FRAMES_LOOKED_AT
-    ) -> list[tuple[str, float, float]]:
+    def _sampled_distances(self, arrangement: Arrangement, most: int = _FRAMES_LOOKED_AT) -> list[_Sighting]:
         """Those of some frames that show a hand."""
         starts = [arrangement[name].start for name in HANDS if name in arrangement]
-        frames = _some((np.abs(self._values[:, starts]) > 0).any(1), most)
+        frames = _spread((np.abs(self._values[:, starts]) > 0).any(1), most)
         return [each for at in frames for each in self._distances(arrangement, self._values[at])]
 
     @staticmethod
-    def _distances(arrangement: Arrangement, frame: NDArray) -> list[tuple[str, float, float]]:
-        """Each hand that is seen, with its distances to its own wrist and to the other, in shoulder widths."""
+    def _distances(arrangement: Arrangement, frame: NDArray) -> list[_Sighting]:
+        """Of each hand that the frame shows."""
         if "pose" not in arrangement:
             return []
-        left, right, *_, left_wrist, right_wrist = (
-            arrangement["pose"].of(frame)[SHOULDERS.start : WRISTS.stop, :2].tolist()
-        )
+        arms = arrangement["pose"].of(frame)[SHOULDERS.start : WRISTS.stop, :2]
+        left, right, *_, left_wrist, right_wrist = arms.tolist()
         width, found = math.dist(left, right) or math.nan, []
         for name, own, other in zip(HANDS, (left_wrist, right_wrist), (right_wrist, left_wrist), strict=True):
             if (block := arrangement.get(name)) and abs(frame.item(block.start)) > 0:
@@ -172,19 +172,19 @@ class Geometry:
         return found
 
 
-def _votes(distances: list[tuple[str, float, float]]) -> tuple[int, int]:
+def _votes(distances: list[_Sighting]) -> tuple[int, int]:
     """How often a hand is plainly at its own wrist, and how often at the other."""
     at_own = sum(own < _AT_WRIST < other - own for _, own, other in distances)
     return at_own, sum(other < _AT_WRIST < own - other for _, own, other in distances)
 
 
-def _prove_sides(distances: list[tuple[str, float, float]]) -> bool:
+def _prove_sides(distances: list[_Sighting]) -> bool:
     own, other = _votes(distances)
     fewest = min(_votes([each for each in distances if each[0] == hand])[0] for hand in HANDS)
     return own > 3 * other and (own >= _SIGHTINGS or fewest >= _SIGHTINGS_OF_EACH)
 
 
-def _some(flags: ArrayLike, most: int = _FRAMES_LOOKED_AT) -> list[int]:
+def _spread(flags: ArrayLike, most: int = _FRAMES_LOOKED_AT) -> list[int]:
     """Positions of at most `most` true flags, spread evenly."""
     places = np.flatnonzero(flags).tolist()
     count = min(len(places), most)

@@ -17,7 +17,7 @@ from slr_tf.readers.checks import tidy
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.readers.long_table import LONG_COLUMNS, read_long_table
 from slr_tf.readers.pose_files import read_pose
-from slr_tf.readers.table_checks import check_columns
+from slr_tf.readers.table_checks import SequenceFaults, check_columns
 from slr_tf.readers.tables import CsvTable, ParquetTable, Table
 from slr_tf.readers.text import TEXT_SUFFIXES
 from slr_tf.readers.video import VIDEO_SUFFIXES, read_video
@@ -35,13 +35,16 @@ _COLUMNS = LONG_COLUMNS | WIDE_COLUMNS
 def read_clips(
     path: PathLike,
     points: Points = ALL_POINTS,
-    spoiled: dict[str | None, str] | None = None,
+    faults: SequenceFaults | None = None,
     layout: str | None = None,
 ) -> Iterator[tuple[str | None, Clip]]:
     """Each clip of a file as float32 [frames, points, 3], with its sequence id if the file has ids.
 
-    Given `spoiled`, a bad sequence is noted there with its cause, and the file's others are still read.
-    `layout` lists the parts of an array in their order, as in "pose,left_hand,right_hand".
+    Args:
+        path: A landmark file, a folder with a file for each frame, or a video.
+        points: The points to read, out of the 543.
+        faults: If given, a bad sequence's cause is noted here under its id, and the file's others are still read.
+        layout: The parts of an array in their order, as in "pose,left_hand,right_hand".
     """
     file, suffix, points = Path(path), Path(path).suffix.lower(), tuple(points)
     with blaming(path, pa.ArrowException, csv.Error, UnicodeError):
@@ -52,18 +55,20 @@ def read_clips(
                 raise InputError("it has no frames")
             yield None, tidy(clip if points == ALL_POINTS else clip.take(points, axis=1), points)
         elif suffix in TEXT_SUFFIXES:
-            yield from _read_table(CsvTable(file, _COLUMNS), points, spoiled)
+            yield from _read_table(CsvTable(file, _COLUMNS), points, faults)
         else:
             # Opened here, because Arrow would read a path as a URL.
             with pa.OSFile(os.fsencode(file)) as source:
-                yield from _read_table(ParquetTable(source, _COLUMNS), points, spoiled)
+                yield from _read_table(ParquetTable(source, _COLUMNS), points, faults)
 
 
 def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout: str | None = None) -> Clip:
     """One clip as float32 [frames, 543, 3], NaN where a point is missing.
 
-    `source` is a file, a folder of frames, an array, or a list of MediaPipe results. `sequence_id` chooses among the
-    clips of a file that holds several. `layout` is as for `read_clips`.
+    Args:
+        source: A file, a folder of frames, an array, or a list of MediaPipe results.
+        sequence_id: Which clip to read, from a file that holds several.
+        layout: The order of the parts within an array, as for `read_clips`.
     """
     if not isinstance(source, str | os.PathLike):
         return tidy(as_clip(source, layout).copy())
@@ -79,11 +84,9 @@ def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout:
     raise InputError(f"{source}: it has no sequence {sequence_id}")
 
 
-def _read_table(
-    table: Table, points: Points, spoiled: dict[str | None, str] | None
-) -> Iterator[tuple[str | None, Clip]]:
-    check_columns(table)
-    return (read_wide_table if is_wide(table) else read_long_table)(table, points, spoiled)
+def _read_table(table: Table, points: Points, faults: SequenceFaults | None) -> Iterator[tuple[str | None, Clip]]:
+    check_columns(tuple(table.header))
+    return (read_wide_table if is_wide(table) else read_long_table)(table, points, faults)
 
 
 def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:

@@ -1,5 +1,6 @@
 """Tables with one row per point and frame, as in the asl-signs competition."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
 from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
-from slr_tf.readers.table_checks import SEQUENCE, check_row_count, judging
+from slr_tf.readers.table_checks import SEQUENCE, SequenceFaults, blaming_sequence, count_rows
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 from slr_tf.readers.text import column_name
 
@@ -18,23 +19,22 @@ LONG_COLUMNS = frozenset((*_KEYS, "x", "y", "z"))
 _SIZES = {name: len(points) for name, points in PARTS.items()} | {"face": FACE_WITH_IRISES}
 _MAX_ROWS_PER_FRAME = sum(_SIZES.values())
 Integers = NDArray[np.integer]
+# The `type`, as its place in PARTS, and the `landmark_index` of each row of a frame, in the competition's order.
+PART_CODES = np.concatenate([np.full(len(points), code, np.int32) for code, points in enumerate(PARTS.values())])
+INDICES_IN_PART = np.concatenate([np.arange(len(points), dtype=np.int32) for points in PARTS.values()])
 
 
-def read_long_table(
-    table: Table, points: Points, spoiled: dict[str | None, str] | None
-) -> Iterator[tuple[str | None, Clip]]:
+def read_long_table(table: Table, points: Points, faults: SequenceFaults | None) -> Iterator[tuple[str | None, Clip]]:
     """Each sequence's id and clip [frames, points, 3]. A table of one sequence is one clip, whose id is None.
 
     Rows may come in any order, and those of missing points may be left out.
     """
     if absent := sorted(LONG_COLUMNS - {"z"} - set(table.names)):
         raise InputError(f"it has no column {', '.join(absent)}, nor any named like x_left_hand_0")
-    if not (rows := sum(table.group_sizes)):
-        raise InputError("it has no rows")
-    check_row_count(rows)
+    rows = count_rows(table)
     ids, sequence = as_codes(table.read_complete([SEQUENCE])[SEQUENCE]) if SEQUENCE in table.names else ([], None)
     if len(ids) < 2 and rows > MAX_FRAMES * _MAX_ROWS_PER_FRAME:
-        check_frame_count(-(-rows // NUM_POINTS))
+        check_frame_count(math.ceil(rows / NUM_POINTS))
     axes = [name for name in "xyz" if name in table.names]
     columns = table.read_complete(_KEYS, axes)
     frame, index = as_integers(columns["frame"]), as_integers(columns["landmark_index"])
@@ -50,7 +50,7 @@ def read_long_table(
     by_sequence = np.split(np.argsort(sequence, kind="stable"), np.cumsum(np.bincount(sequence))[:-1])
     for name, own in zip(ids, by_sequence, strict=False):
         if len(own):  # a categorical column keeps the ids of rows that were filtered out
-            with judging(name, spoiled):
+            with blaming_sequence(name, faults):
                 yield name, _assemble(frame[own], parts, codes[own], index[own], [each[own] for each in values], points)
 
 
@@ -77,16 +77,9 @@ def _is_in_kaggles_order(frame: Integers, parts: list[str], codes: Integers, ind
     if len(frame) % NUM_POINTS or parts != list(PARTS):
         return False
     frames, codes, index = (values.reshape(-1, NUM_POINTS) for values in (frame, codes, index))
-    expected_codes, expected_index = _kaggles_frame()
     first = frames[:, :1]
-    checks = (codes == expected_codes, index == expected_index, frames == first, first[1:] > first[:-1])
+    checks = (codes == PART_CODES, index == INDICES_IN_PART, frames == first, first[1:] > first[:-1])
     return all(check.all() for check in checks)
-
-
-@cache
-def _kaggles_frame() -> Integers:
-    cells = [(code, index) for code, points in enumerate(PARTS.values()) for index in range(len(points))]
-    return np.array(cells, np.int32).T.copy()
 
 
 @cache

@@ -9,8 +9,9 @@ import numpy as np
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import NUM_POINTS, PARTS, Clip
 from slr_tf.readers.arrays import from_parts
-from slr_tf.readers.body import Body
+from slr_tf.readers.body import Body, is_on_arm
 from slr_tf.readers.checks import check_frame_count, check_values
+from slr_tf.readers.geometry import HANDS
 from slr_tf.readers.metres import ADVICE
 
 _FIELDS = {f"{name}_landmarks": name for name in PARTS} | {"multi_face_landmarks": "face"}
@@ -19,8 +20,8 @@ _HAND_FIELDS = {
     "multi_hand_landmarks": ("multi_handedness", {"Left": "right_hand", "Right": "left_hand"}),
     "hand_landmarks": ("handedness", {"Left": "left_hand", "Right": "right_hand"}),
 }
-_WORLD_FIELDS = tuple(field.replace("_landmarks", "_world_landmarks") for field in (*_FIELDS, *_HAND_FIELDS))
-_SLOTS = ("left_hand", "right_hand")
+_IMAGE_FIELDS = (*_FIELDS, *_HAND_FIELDS)
+_WORLD_FIELDS = tuple(field.replace("_landmarks", "_world_landmarks") for field in _IMAGE_FIELDS)
 
 
 class _Hand(NamedTuple):
@@ -36,9 +37,11 @@ def is_result(frame: Any) -> bool:
 
 def is_one_frame_of_results(source: Any) -> bool:
     """A tuple may also be a clip. It is one frame if no two of its results come from the same kind of tracker."""
-    if _is_single(source) or not is_result(source):
-        return _is_single(source)
-    kinds = {tuple(hasattr(result, field) for field in (*_FIELDS, *_HAND_FIELDS)) for result in source}
+    if _is_single(source):
+        return True
+    if not is_result(source):
+        return False
+    kinds = {tuple(hasattr(result, field) for field in _IMAGE_FIELDS) for result in source}
     return len(kinds) == len(source)
 
 
@@ -53,13 +56,13 @@ def from_results(frames: Sequence[Any]) -> Clip:
 
 
 def _is_single(result: Any) -> bool:
-    return any(hasattr(result, field) for field in (*_FIELDS, *_HAND_FIELDS, *_WORLD_FIELDS))
+    return any(hasattr(result, field) for field in (*_IMAGE_FIELDS, *_WORLD_FIELDS))
 
 
 def _read_frame(results: Sequence[Any]) -> Clip:
     parts, hands = {}, []
     for result in results:
-        if not any(hasattr(result, field) for field in (*_FIELDS, *_HAND_FIELDS)):
+        if not any(hasattr(result, field) for field in _IMAGE_FIELDS):
             raise InputError(f"it holds only metres; {ADVICE}")
         for field, name in _FIELDS.items():
             if found := _unwrap(getattr(result, field, None)):
@@ -75,25 +78,21 @@ def _read_frame(results: Sequence[Any]) -> Clip:
     if not hands:
         return frame
     # Before any is left out as a bystander's, which a hand in metres would look like.
-    check_values(np.concatenate([from_parts(parts | {_SLOTS[0]: [hand.points]}, 1) for hand in hands]))
+    check_values(np.concatenate([from_parts(parts | {HANDS[0]: [hand.points]}, 1) for hand in hands]))
     return from_parts(parts | {slot: [hand.points] for slot, hand in _sort(hands, Body.of(frame)).items()}, 1)[0]
 
 
 def _sort(hands: list[_Hand], body: Body) -> dict[str, _Hand]:
     """The signer's hands, each in the slot of the nearer wrist. Labels decide only what the pose leaves open."""
 
-    def distance(side: int, hand: _Hand) -> float:
-        wrist = hand.points[0][:2]
-        return body.distances(wrist)[side] if any(wrist) else 1  # a wrist-relative hand has no place
-
     def cost(pair: tuple[_Hand | None, ...]) -> tuple[int, float, float, float]:
         placed = [(side, hand) for side, hand in enumerate(pair) if hand]
-        distances = [distance(side, hand) for side, hand in placed]
-        labelled = sum(hand.score for side, hand in placed if hand.slot == _SLOTS[side])
-        return -sum(each <= 1 for each in distances), sum(distances), -labelled, -sum(hand.score for _, hand in placed)
+        distances = [body.distances(hand.points[0][:2])[side] for side, hand in placed]
+        labelled = sum(hand.score for side, hand in placed if hand.slot == HANDS[side])
+        return -sum(map(is_on_arm, distances)), sum(distances), -labelled, -sum(hand.score for _, hand in placed)
 
     best = min(permutations([*hands, None, None], 2), key=cost)
-    return {slot: hand for slot, hand in zip(_SLOTS, best, strict=True) if hand}
+    return {slot: hand for slot, hand in zip(HANDS, best, strict=True) if hand}
 
 
 def _coordinates(landmarks: Any) -> list[tuple[float, float, float]]:

@@ -16,7 +16,8 @@ _CENTRED = 0.045
 def check_not_metres(clip: Clip, points: Points) -> None:
     """Refuse a clip [frames, points, 3] whose shoulders or hands mostly lie where only world landmarks do."""
     # Both kinds of world landmarks have points above their origin, and few other clips do.
-    if not np.fmin.reduce(clip[:, LEFT_HAND[0] * (len(points) == NUM_POINTS) :, 1], axis=None) < 0:
+    without_face = clip[:, LEFT_HAND[0] :] if len(points) == NUM_POINTS else clip
+    if not np.fmin.reduce(without_face[..., 1], axis=None) < 0:
         return
     clip = expand(clip, points)
     levels = clip[:, SHOULDERS, 1]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import Clip, Points, column_names
 from slr_tf.readers.checks import check_frame_count, tidy
-from slr_tf.readers.table_checks import COORDINATES, SEQUENCE, check_row_count, judging
+from slr_tf.readers.table_checks import COORDINATES, SEQUENCE, SequenceFaults, blaming_sequence, count_rows
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 
 WIDE_COLUMNS = COORDINATES | {SEQUENCE, "frame"}
@@ -23,9 +23,7 @@ def is_wide(table: Table) -> bool:
     return not COORDINATES.isdisjoint(table.names)
 
 
-def read_wide_table(
-    table: Table, points: Points, spoiled: dict[str | None, str] | None
-) -> Iterator[tuple[str | None, Clip]]:
+def read_wide_table(table: Table, points: Points, faults: SequenceFaults | None) -> Iterator[tuple[str | None, Clip]]:
     """Stream each sequence's id and clip [frames, points, 3], reading only the columns of `points`.
 
     A table with no `sequence_id` is one clip, whose id is None. Columns that the table lacks are missing points.
@@ -33,15 +31,15 @@ def read_wide_table(
     ids, sequence, frame = _read_keys(table)
     rows_by_sequence = np.split(np.lexsort((frame, sequence)), np.cumsum(np.bincount(sequence))[:-1])
     rank = np.empty(len(sequence), np.intp)
-    is_sound = np.zeros(len(ids), bool)
+    is_readable = np.zeros(len(ids), bool)
     for number, rows in enumerate(rows_by_sequence):
         if not len(rows):  # a categorical column keeps the ids of rows that were filtered out
             continue
-        with judging(ids[number], spoiled):
+        with blaming_sequence(ids[number], faults):
             check_frame_count(len(rows))
             if (np.diff(frame[rows]) == 0).any():
                 raise InputError(f"a frame number appears twice; tell clips apart with a {SEQUENCE} column")
-            rank[rows], is_sound[number] = np.arange(len(rows)), True
+            rank[rows], is_readable[number] = np.arange(len(rows)), True
 
     # Only the sequences that have begun and not ended are in memory.
     unfinished: dict[int, Clip] = {}
@@ -50,22 +48,20 @@ def read_wide_table(
         owners = sequence[start : start + len(values)]
         ranks = rank[start : start + len(values)]
         start += len(values)
-        for number in np.unique(owners[is_sound[owners]]).tolist():
+        for number in np.unique(owners[is_readable[owners]]).tolist():
             rows = rows_by_sequence[number]
             clip = unfinished.setdefault(number, np.empty((len(rows), len(points), 3), np.float32))
             clip[ranks[owners == number]] = values[owners == number]
             if rows.max() < start:
-                with judging(ids[number], spoiled):
+                with blaming_sequence(ids[number], faults):
                     yield ids[number], tidy(unfinished.pop(number), points)
 
 
 def _read_keys(table: Table) -> tuple[Sequence[str | None], NDArray[np.integer], NDArray[np.integer]]:
     """The distinct sequence ids, and each row's position among them and frame number."""
-    if not (count := sum(table.group_sizes)):
-        raise InputError("it has no rows")
+    count = count_rows(table)
     if SEQUENCE not in table.names:
         check_frame_count(count)
-    check_row_count(count)
     keys = table.read_complete([name for name in (SEQUENCE, "frame") if name in table.names])
     frame = as_integers(keys["frame"]) if "frame" in keys else np.arange(count)
     if SEQUENCE not in keys:

@@ -73,9 +73,8 @@ class Records:
         origin = GIVEN if split == "test" else self.manifest.split_origin
         facts = [self.division.describe(self._stored) if folded else origin]
         if trained is None or trained.empty:
-            return f"{facts[0]}; " + (
-                "the model does not say what it trained on" if trained is None else "trained on other clips"
-            )
+            unknown = "the model does not say what it trained on" if trained is None else "trained on other clips"
+            return f"{facts[0]}; {unknown}"
         facts.append(describe_signers(measured.signer, trained.signer))
         if repeated := measured.fingerprint.isin(trained.fingerprint).sum():
             facts.append(f"{repeated} of the {len(measured)} clips were trained on")

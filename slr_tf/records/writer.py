@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-import os
+import math
 import secrets
 import shutil
 from collections import defaultdict
@@ -18,16 +18,17 @@ import pandas as pd
 import tensorflow as tf
 from tqdm import tqdm
 
-from slr_tf.core.errors import InputError, SetupError, blaming, listed
+from slr_tf.core.errors import InputError, blaming, collecting, listed
 from slr_tf.core.files import PathLike, exclusive, remove_leftovers, staged, write_text
 from slr_tf.core.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
+from slr_tf.core.workers import count_workers
 from slr_tf.datasets.index import Index, read_index
 from slr_tf.datasets.plan import Plan, plan_records, trained_classes
 from slr_tf.datasets.ranges import cut, shares_test_frames
 from slr_tf.datasets.split_names import SPLITS
 from slr_tf.datasets.validation import GIVEN
 from slr_tf.readers import read_clips
-from slr_tf.readers.arrays import parse_layout
+from slr_tf.readers.layouts import parse_layout
 from slr_tf.records.example import serialize
 from slr_tf.records.holds import remove_unread_shards
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
@@ -50,15 +51,21 @@ def write_records(
     skip_bad: bool = False,
     workers: int | None = None,
 ) -> Records:
-    """Build records in `out` from a data set: an index, or a folder for each sign. `layout` is as for `read_clips`.
+    """Build records from a data set, and open them.
 
-    Earlier records there are replaced once the new ones are whole, and no clip that they train on moves to val.
-    Unreadable clips are all named in one error, unless `skip_bad` leaves them out.
+    Earlier records in `out` are replaced once the new ones are whole, and no clip that they train on moves to val.
+
+    Args:
+        data: An index, a folder that holds one, or a folder with a folder of clips for each sign.
+        out: The folder for the records.
+        points: "model" stores the 115 points that the built-in models read, and "all" stores all 543.
+        layout: The order of the parts within arrays, as for `read_clips`.
+        skip_bad: Leave out unreadable clips. Otherwise one error names them all.
+        workers: How many files are read at once. The default is one for each core.
     """
     if points not in POINT_SETS:
         raise InputError(f"points must be one of {', '.join(POINT_SETS)}, not {points!r}")
-    if workers is not None and workers < 1:
-        raise InputError("the number of workers must be at least 1")
+    workers = count_workers(workers)
     if layout is not None:
         parse_layout(layout)
     index, root = read_index(data), Path(out)
@@ -74,7 +81,7 @@ def write_records(
                 draft.mkdir()
                 writer = _ShardWriter(plan.index, POINT_SETS[points], layout, draft)
                 with blaming(out, tf.errors.OpError):
-                    table = writer.write(plan.index.table, workers or os.cpu_count() or 1)
+                    table = writer.write(plan.index.table, workers)
                 faults = sorted(faults + writer.faults)
                 if table.empty or (faults and not skip_bad):
                     raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
@@ -121,7 +128,7 @@ def _manifest(plan: Plan, table: pd.DataFrame, points: Points, folder: Path, fau
 
 @dataclass
 class _ShardWriter:
-    """Each job reads some files and writes one shard per split. Threads do: Arrow and NumPy release the lock."""
+    """Each job reads some files and writes one shard per split. Threads suffice, as Arrow and NumPy free the GIL."""
 
     index: Index
     points: Points
@@ -139,16 +146,15 @@ class _ShardWriter:
             workers = max(1, min(workers, _POINTS_READ_AT_ONCE // len(self.points)))
         # Shuffled, because an index sorted by sign would otherwise defeat a shuffle buffer of bounded size.
         paths = np.random.default_rng(0).permutation(np.array(list(files), object))
-        count = min(len(paths), max(2, -(-len(table) // _CLIPS_PER_JOB)))
+        count = min(len(paths), max(2, math.ceil(len(table) / _CLIPS_PER_JOB)))
         jobs = [{path: files[path] for path in share} for share in np.array_split(paths, count)]
         with tqdm(total=len(table), unit="clip", disable=None) as progress, ThreadPoolExecutor(workers) as pool:
             try:
                 done = list(pool.map(self._write_job, range(count), jobs, [progress.update] * count))
             finally:
                 self.stopped.set()
-        written = pd.DataFrame(
-            [row for job in done for row in job], columns=["number", "frames", "fingerprint", "shard"]
-        )
+        columns = ["number", "frames", "fingerprint", "shard"]
+        written = pd.DataFrame([row for job in done for row in job], columns=columns)
         written["place"] = written.groupby("shard").cumcount()
         return table.join(written.set_index("number"), how="inner").sort_index()
 
@@ -168,31 +174,26 @@ class _ShardWriter:
     def _read(self, files: dict[str, list]) -> Iterator[tuple]:
         for path, rows in files.items():
             source = self.index.folder / path
-            waiting: dict[str, list] = {}
+            waiting: dict[str, list] = defaultdict(list)
             for row in rows:
-                waiting.setdefault(row.sequence_id, []).append(row)
-            spoiled: dict[str | None, str] = {}
-            try:
-                for sequence_id, clip in read_clips(source, self.points, spoiled, self.layout):
+                waiting[row.sequence_id].append(row)
+            of_sequences: dict[str | None, str] = {}
+            of_file: list[str] = []
+            with collecting(of_file):
+                for sequence_id, clip in read_clips(source, self.points, of_sequences, self.layout):
                     if self.stopped.is_set():
                         return
                     if sequence_id is None:
                         _check_parts_of_one_clip(source, rows)
                         waiting = {"": rows}
                     for row in waiting.pop(sequence_id or "", []):
-                        try:
+                        with collecting(self.faults), blaming(source):
                             yield row, cut(clip, row.frame_start, row.frame_end)
-                        except InputError as error:
-                            self.faults.append(f"{source}: {error}")
-                causes = (
-                    spoiled.get(name) or spoiled.get(None) or f"it has no sequence_id {name!r}" for name in waiting
-                )
-                self.faults += [f"{source}: {cause}" for cause in causes]
-            except SetupError:
-                raise
-            except InputError as error:
-                count = sum(map(len, waiting.values()))
-                self.faults.append(str(error) + f" ({count} clips)" * (count > 1))
+                for name in waiting:
+                    cause = of_sequences.get(name) or of_sequences.get(None) or f"it has no sequence_id {name!r}"
+                    self.faults.append(f"{source}: {cause}")
+            count = sum(map(len, waiting.values()))
+            self.faults += [f"{fault} ({count} clips)" if count > 1 else fault for fault in of_file]
 
 
 def _check_parts_of_one_clip(source: Path, rows: list) -> None:
@@ -220,9 +221,10 @@ def _report(plan: Plan, table: pd.DataFrame, faults: list[str]) -> None:
         f"have a {task.column} too long for their frames": table.label.map(task.frames_needed) > table.frames,
     }
     if plan.untrained:
-        fate = "The model will never answer them" + ", but they keep their numbers in the map" * plan.index.has_map
+        fate = ", but they keep their numbers in the map" if plan.index.has_map else ""
         names = ", ".join(map(repr, plan.untrained[:5]))
-        logger.warning("%d signs have no training clip, such as %s. %s.", len(plan.untrained), names, fate)
+        message = "%d %ss have no training clip, such as %s. The model will never answer them%s."
+        logger.warning(message, len(plan.untrained), task.unit, names, fate)
     if left_out := faults + plan.left_out:
         logger.warning("Left out, and noted in the manifest:%s", listed(left_out))
     for concern, affected in concerns.items():

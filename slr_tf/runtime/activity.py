@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from slr_tf.core.landmarks import LEFT_HAND, RIGHT_HAND, Clip
-from slr_tf.readers.body import Body
+from slr_tf.readers.body import Body, is_on_arm
 
 _HANDS = np.array([LEFT_HAND, RIGHT_HAND])
 # A hand has moved once its points are this far from where they last rested, as a share of their spread.
@@ -29,7 +29,7 @@ class Activity:
         for side, wrist in enumerate(hands[:, 0].tolist()):
             if not any(wrist):  # a wrist-relative hand is where its arm is
                 hands[side] += np.nan_to_num(body.wrists[side])
-            elif not body.owns(wrist):
+            elif not any(map(is_on_arm, body.distances(wrist))):
                 hands[side] = np.nan
         line = body.shoulders_y + _LOWERED * body.neck
         # The tracker loses a fast hand, but not its arm.
@@ -38,7 +38,7 @@ class Activity:
             line = body.elbows_y
         # Comparisons with NaN are false, and `fmin` skips it.
         tops = np.fmin.reduce(hands[..., 1], 1)
-        raised = (tops == tops) & ~(tops > line)
+        raised = ~np.isnan(tops) & ~(tops > line)
         spread = np.nansum(np.abs(hands - hands[:, :1]), (1, 2))
         shift = np.abs(hands - self._postures)
         moved = raised & (np.isnan(shift[:, 0, 0]) | (np.nansum(shift, (1, 2)) > _MOVED * spread))

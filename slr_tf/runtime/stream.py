@@ -42,8 +42,12 @@ class Utterance:
 class Stream:
     """Cuts frames into utterances at the signer's rests.
 
-    An utterance ends once the hands have been lowered or out of view for `pause` seconds, or still for `hold`.
-    One that the model doubts is dropped, unless `doubtful` asks for those too.
+    Args:
+        recognizer: The model that recognises each utterance.
+        fps: The rate of frames that are fed without a time.
+        pause: An utterance ends once the hands have been lowered or out of view for this many seconds.
+        hold: It also ends once they have been still for this many seconds.
+        doubtful: Also return the utterances that the model doubts.
     """
 
     def __init__(

@@ -145,5 +145,5 @@ def test_a_long_table_may_hold_several_sequences(tmp_path, first_frame):
         read_landmarks(path)
 
     pd.concat([tables[0].assign(x=640.0), tables[1]]).to_parquet(path)
-    assert list(dict(read_clips(path, spoiled=(spoiled := {})))) == ["b"]
-    assert "like pixels" in spoiled["a"]
+    assert list(dict(read_clips(path, faults=(faults := {})))) == ["b"]
+    assert "like pixels" in faults["a"]
