@@ -16,7 +16,14 @@ _XY = (1.0, 1.0, 0.0)
 
 @dataclass(frozen=True)
 class Affine(ClipAugmentation):
-    """Scale and turn a clip about the image's centre, then shift it."""
+    """Scale and rotate a clip about the image's centre, then shift it.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        scale: The lowest and the highest factor.
+        shift: The largest shift in x and in y, as a share of the image.
+        degrees: The largest rotation, either way.
+    """
 
     scale: tuple[Positive, Positive] = (0.8, 1.3)
     shift: float = 0.1
@@ -31,7 +38,7 @@ class Affine(ClipAugmentation):
 
 
 class _PartAugmentation(ClipAugmentation):
-    """Moves the lips, each hand and the pose by a draw of their own."""
+    """Moves the lips, each hand and the pose, with separate random numbers for each."""
 
     @abstractmethod
     def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor: ...
@@ -43,6 +50,13 @@ class _PartAugmentation(ClipAugmentation):
 
 @dataclass(frozen=True)
 class PartShift(_PartAugmentation):
+    """Shift the lips, each hand and the pose, each by its own amount.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        shift: The largest shift in x and in y, as a share of the image.
+    """
+
     shift: float = 0.02
 
     def move(self, part: tf.Tensor, clips: Clips, random: Random) -> tf.Tensor:
@@ -51,7 +65,12 @@ class PartShift(_PartAugmentation):
 
 @dataclass(frozen=True)
 class PartScale(_PartAugmentation):
-    """About the part's centre in each frame, so that its path stays."""
+    """Scale the lips, each hand and the pose about their own centres, so that their paths stay.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        scale: The lowest and the highest factor.
+    """
 
     scale: tuple[Positive, Positive] = (0.88, 1.14)
 
@@ -62,7 +81,12 @@ class PartScale(_PartAugmentation):
 
 @dataclass(frozen=True)
 class PartRotation(_PartAugmentation):
-    """About the part's centre in each frame, so that its path stays."""
+    """Rotate the lips, each hand and the pose about their own centres, so that their paths stay.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        degrees: The largest rotation, either way.
+    """
 
     degrees: float = 10.0
 

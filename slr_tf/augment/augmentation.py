@@ -17,7 +17,11 @@ Shape: TypeAlias = Sequence[int | tf.Tensor] | tf.Tensor
 
 
 class Random:
-    """Stateless random numbers: a seed gives the same draws however tf.data schedules its threads."""
+    """Stateless random numbers: a seed gives the same draws however tf.data schedules its threads.
+
+    Args:
+        seed: An integer, or a pair of int64 as `tf.random.stateless_*` functions take.
+    """
 
     def __init__(self, seed: tf.Tensor | int) -> None:
         pair = tf.constant([seed, 0], tf.int64) if isinstance(seed, int) else seed
@@ -31,30 +35,45 @@ class Random:
         return tf.stack([self._key, self._draws])
 
     def uniform(self, shape: Shape, low: float = 0.0, high: float = 1.0) -> tf.Tensor:
+        """Floats from `low` to `high`."""
         return tf.random.stateless_uniform(shape, self.next_seed(), low, high)
 
     def symmetric(self, shape: Shape, limit: float) -> tf.Tensor:
+        """Floats from `-limit` to `limit`."""
         return self.uniform(shape, -limit, limit)
 
     def chance(self, shape: Shape, probability: float) -> tf.Tensor:
+        """Booleans, each true with this `probability`."""
         return self.uniform(shape) < probability
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
 class Augmentation:
-    """Settings as plain data. `probability` is each clip's chance of being changed."""
+    """The base of the built-in augmentations: a frozen dataclass whose fields are its settings.
+
+    Args:
+        probability: Each clip's chance of being changed.
+    """
 
     probability: Probability = 0.5
 
 
 class ClipAugmentation(Augmentation, ABC):
-    """An augmentation on landmarks. A subclass changes every clip that it is given; it is given the chosen ones."""
+    """An augmentation on landmarks. It picks clips by `probability`, and a subclass changes them in `transform`.
+
+    Set `needs_donors` if `transform` calls `batch.donors`.
+    """
 
     needs_donors: ClassVar[bool] = False
 
     @abstractmethod
     def transform(self, batch: Batch, random: Random) -> Clips:
-        """The changed clips, as many as in `batch` (which may be none) and in the same order."""
+        """Change every clip, and return them in the same order.
+
+        Args:
+            batch: The chosen clips. There may be none.
+            random: The source of random numbers.
+        """
 
     def __call__(self, batch: Batch, random: Random) -> Batch:
         if self.probability == 1:
@@ -62,8 +81,8 @@ class ClipAugmentation(Augmentation, ABC):
         clips = batch.clips
         chosen = tf.cast(tf.where(random.chance([clips.count], self.probability))[:, 0], tf.int32)
         given, donors = clips.take(chosen), batch.donors
-        among_chosen = (lambda indices: donors(tf.gather(chosen, indices))) if donors else None
-        changed = self.transform(Batch(given, tf.gather(batch.labels, chosen), among_chosen), random)
+        chosen_donors = (lambda indices: donors(tf.gather(chosen, indices))) if donors else None
+        changed = self.transform(Batch(given, tf.gather(batch.labels, chosen), chosen_donors), random)
         if changed.length is given.length:
             # With the same lengths the frames can be overwritten where they are, and the others need no copying.
             return batch.with_frames(

@@ -13,7 +13,13 @@ from slr_tf.core.landmarks import POSE, POSE_PARTS
 
 @dataclass(frozen=True)
 class HandTurn(ClipAugmentation):
-    """Turn each hand about its centre, by up to `degrees` about each of the three axes, and stretch it along each."""
+    """Rotate and stretch each hand about its centre in three dimensions, as if seen from another angle.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        degrees: The largest rotation about each axis.
+        stretch: The natural logarithm of the largest stretch along each axis.
+    """
 
     degrees: float = 25.0
     stretch: float = 0.2
@@ -31,7 +37,12 @@ class HandTurn(ClipAugmentation):
 
 @dataclass(frozen=True)
 class DropBody(ClipAugmentation):
-    """Remove the face, the pose or both from a clip, each with `part_probability`."""
+    """Remove the face, the pose or both from a clip.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        part_probability: The chance for each of the two.
+    """
 
     part_probability: Probability = 0.5
 
@@ -47,9 +58,12 @@ class DropBody(ClipAugmentation):
 
 @dataclass(frozen=True)
 class DropPosePoints(ClipAugmentation):
-    """Remove some of the pose: its head, shoulders, elbows, wrists and hand points, each with `part_probability`.
+    """Remove some of the pose from a clip.
 
-    Single points go too, each with `point_probability`.
+    Args:
+        probability: Each clip's chance of being changed.
+        part_probability: The chance for each of the head, shoulders, elbows, wrists, hand points and lower body.
+        point_probability: The chance for each single point.
     """
 
     part_probability: Probability = 0.3

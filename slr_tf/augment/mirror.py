@@ -1,4 +1,4 @@
-"""Left for right."""
+"""Mirroring the signer, or only the hands."""
 
 import math
 from typing import Literal
@@ -19,8 +19,10 @@ from slr_tf.core.landmarks import MIRROR, MODEL_POINTS, NOSE, UPPER_LIP
 class Flip(ClipAugmentation):
     """Mirror x, and swap the hands and all paired points.
 
-    About "max", x becomes the clip's largest x minus x. About "face", each frame is mirrored in its upper lip,
-    or else its nose, or else the middle of the image.
+    Args:
+        probability: Each clip's chance of being changed.
+        about: With "max", x becomes the clip's largest x minus x. With "face", each frame is mirrored about its upper
+            lip, or else its nose, or else the middle of the image.
     """
 
     about: Literal["max", "face"] = "max"
@@ -39,7 +41,11 @@ class Flip(ClipAugmentation):
 
 @dataclass(frozen=True)
 class SwapHands(ClipAugmentation):
-    """Swap the hands, mirroring each about its own mean x in each frame. The body stays."""
+    """Swap the hands, mirroring each about its own mean x in each frame. The body stays.
+
+    Args:
+        probability: Each clip's chance of being changed.
+    """
 
     def transform(self, batch: Batch, random: Random) -> Clips:
         face, left, pose, right = split_parts(batch.clips)

@@ -12,7 +12,12 @@ from slr_tf.batches import FeatureBatch
 
 @dataclass(frozen=True)
 class Mixup(Augmentation):
-    """Blend a clip's features and targets with those of the next in the batch, by a share from Beta(alpha, alpha)."""
+    """Blend a clip's features and targets with those of the next clip in the batch.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        alpha: The other clip's share is drawn from Beta(alpha, alpha).
+    """
 
     alpha: Positive = 1.26
 
@@ -24,17 +29,23 @@ class Mixup(Augmentation):
 
         def blend(values: tf.Tensor) -> tf.Tensor:
             rows = tf.reshape(values, [count, -1])
-            blended = tf.reshape(rows * (1 - share) + _next(rows) * share, tf.shape(values))
+            blended = tf.reshape(rows * (1 - share) + _next_clip(rows) * share, tf.shape(values))
             return tf.ensure_shape(blended, values.shape)
 
-        length = tf.where(is_chosen, tf.maximum(batch.length, _next(batch.length)), batch.length)
+        length = tf.where(is_chosen, tf.maximum(batch.length, _next_clip(batch.length)), batch.length)
         soft_targets = None if batch.soft_targets is None else blend(batch.soft_targets)
         return FeatureBatch(blend(batch.features), length, blend(batch.targets), soft_targets)
 
 
 @dataclass(frozen=True)
 class MaskImage(Augmentation):
-    """Zero one run of up to `frames` rows, and one of up to `points` columns, of images [time, points, channels]."""
+    """Zero one band of rows and one band of columns, in images [time, points, channels].
+
+    Args:
+        probability: Each clip's chance of being changed.
+        frames: The most rows.
+        points: The most columns.
+    """
 
     frames: NonNegativeInt = 80
     points: NonNegativeInt = 18
@@ -55,10 +66,7 @@ class MaskImage(Augmentation):
 
 @dataclass(frozen=True)
 class _RunAugmentation(Augmentation):
-    """On runs of `frames` frames of sequences [time, width], or of each part of [time, parts, width].
-
-    A run starts at each frame with a chance of `rate`.
-    """
+    """Changes short runs of frames in features [time, width], or in each part of [time, parts, width]."""
 
     rate: Probability = 0.02
     frames: PositiveInt = 5
@@ -74,19 +82,31 @@ class _RunAugmentation(Augmentation):
 
 
 class MaskFrames(_RunAugmentation):
-    """Zero short runs of frames, so that what they show must at times be told from their neighbours."""
+    """Zero short runs of frames, so that the network learns to read them from their neighbours.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        rate: The chance that a run starts at each frame.
+        frames: The length of a run.
+    """
 
     def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
         return replace(batch, features=batch.features * (1 - tf.sign(self.runs(batch, random))))
 
 
 class BlendFrames(_RunAugmentation):
-    """Blend short runs of frames with those of the next clip, and keep the targets: letters made sloppily."""
+    """Blend short runs of frames with those of the next clip, to imitate sloppy letters. The targets stay.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        rate: The chance that a run starts at each frame.
+        frames: The length of a run.
+    """
 
     def __call__(self, batch: FeatureBatch, random: Random) -> FeatureBatch:
         share = self.runs(batch, random)
-        return replace(batch, features=batch.features * (1 - share) + _next(batch.features) * share)
+        return replace(batch, features=batch.features * (1 - share) + _next_clip(batch.features) * share)
 
 
-def _next(rows: tf.Tensor) -> tf.Tensor:
+def _next_clip(rows: tf.Tensor) -> tf.Tensor:
     return tf.concat([rows[1:], rows[:1]], 0)

@@ -6,8 +6,6 @@ from slr_tf.batches import Clips
 from slr_tf.batches.batch import fill_missing
 from slr_tf.core.landmarks import MODEL_PARTS, MODEL_POINTS, PARTS
 
-NUM_PARTS = len(PARTS)
-
 
 def split_parts(clips: Clips) -> list[tf.Tensor]:
     """Lips or face, left hand, pose and right hand, each [frames, points, 3]. Concatenating them undoes this."""
@@ -25,8 +23,8 @@ def hand_size(clips: Clips) -> tf.Tensor:
     """[clips, 1, 1]: the root mean square distance of a hand's points from its centre. 0 for a clip with no hand."""
     _, left, _, right = split_parts(clips)
     offsets = tf.concat([hand - frame_centre(hand) for hand in (left, right)], 1)[..., :2]
-    squares = clips.sum(tf.reduce_sum(fill_missing(offsets) ** 2, [1, 2], keepdims=True))
-    count = clips.sum(tf.reduce_sum(is_present(offsets), 1, keepdims=True))
+    squares = clips.total(fill_missing(offsets) ** 2)
+    count = clips.total(is_present(offsets))
     return tf.sqrt(tf.math.divide_no_nan(squares, count))
 
 

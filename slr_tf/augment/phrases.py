@@ -11,7 +11,11 @@ from slr_tf.batches.batch import NO_LABEL
 
 @dataclass(frozen=True)
 class Reverse(Augmentation):
-    """Reverse the frames and the phrase."""
+    """Reverse the frames and the phrase.
+
+    Args:
+        probability: Each clip's chance of being changed.
+    """
 
     def __call__(self, batch: Batch, random: Random) -> Batch:
         clips = batch.clips
@@ -24,7 +28,12 @@ class Reverse(Augmentation):
 
 @dataclass(frozen=True)
 class Concatenate(Augmentation):
-    """Append the next clip of the batch and its phrase, if together they stay under `max_frames`."""
+    """Append the next clip of the batch, and its phrase.
+
+    Args:
+        probability: Each clip's chance of being changed.
+        max_frames: Clips are joined only if the result is shorter than this.
+    """
 
     max_frames: PositiveInt = 384
 

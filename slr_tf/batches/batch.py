@@ -27,7 +27,12 @@ _JUST_OFF_ZERO = 1e-6
 
 @dataclass(frozen=True)
 class Clips(Timeline):
-    """`frames` [total frames, 115 or 543, 3] holds clips of `length` frames, end to end. NaN is a missing point."""
+    """Several clips laid end to end, with no padding.
+
+    Args:
+        length: [clips], the number of frames in each.
+        frames: [total frames, 115 or 543, 3]. A missing point is NaN.
+    """
 
     frames: tf.Tensor
 
@@ -43,6 +48,7 @@ class Clips(Timeline):
         return cls(tf.constant([len(clip) for clip in clips]), tf.constant(frames))
 
     def to_arrays(self) -> list[Clip]:
+        """Each clip as a NumPy array."""
         return np.split(self.frames.numpy(), np.cumsum(self.length)[:-1])
 
     @property
@@ -50,6 +56,7 @@ class Clips(Timeline):
         return _points_of(self.frames.shape)
 
     def with_frames(self, frames: tf.Tensor) -> "Clips":
+        """Clips of the same lengths, with other `frames`."""
         return Clips(self.length, frames)
 
     def select(self, points: Sequence[int]) -> tf.Tensor:
@@ -89,6 +96,7 @@ class Clips(Timeline):
         )
 
     def truncated(self, max_frames: int) -> "Clips":
+        """Each clip cut after `max_frames` frames."""
         return self.sample(tf.minimum(self.length, max_frames), lambda new: new.time)
 
     def rows(self, indices: tf.Tensor) -> tf.Tensor:
@@ -97,6 +105,7 @@ class Clips(Timeline):
         return tf.ragged.range(start, start + tf.gather(self.length, indices)).flat_values
 
     def take(self, indices: tf.Tensor) -> "Clips":
+        """The clips at `indices`."""
         return Clips(tf.gather(self.length, indices), tf.gather(self.frames, self.rows(indices)))
 
     def put(self, indices: tf.Tensor, others: "Clips") -> "Clips":
@@ -114,9 +123,13 @@ class Clips(Timeline):
 
 @dataclass(frozen=True)
 class Batch:
-    """Labelled clips. `labels` [clips, longest] holds a sign's index or a phrase's, padded with -1.
+    """Labelled clips, as an augmentation on landmarks gets them.
 
-    `donors`, where an augmentation asks for it, decodes another clip of the same class for each of some indices.
+    Args:
+        clips: The clips.
+        labels: [clips, longest], a sign's index or a phrase's indices, padded with -1.
+        donors: Given the indices of some clips, returns another clip of the same class for each. It is set only if an
+            augmentation has `needs_donors`.
     """
 
     clips: Clips
@@ -124,14 +137,19 @@ class Batch:
     donors: Callable[[tf.Tensor], Clips] | None = None
 
     def with_frames(self, frames: tf.Tensor) -> "Batch":
+        """The same batch, with other `frames` of the same shape."""
         return replace(self, clips=self.clips.with_frames(frames))
 
 
 @dataclass(frozen=True)
 class FeatureBatch:
-    """`features` [clips, time, ...] with their `length` [clips], and what a model should make of them.
+    """A preprocessor's output and its targets, as an augmentation on features gets them.
 
-    For signs, `targets` and a teacher's `soft_targets` are probabilities [clips, classes].
+    Args:
+        features: [clips, time, ...].
+        length: [clips], the frames of each clip that are not padding.
+        targets: For signs, probabilities [clips, classes]. For phrases, the batch's labels.
+        soft_targets: A teacher's probabilities [clips, classes], if there is a teacher.
     """
 
     features: tf.Tensor
@@ -143,7 +161,7 @@ class FeatureBatch:
 def fill_missing(values: tf.Tensor, filler: tf.Tensor | float = 0.0) -> tf.Tensor:
     """`values` with `filler`, a number or a tensor of the same shape, in place of NaN."""
     if isinstance(filler, float):
-        filler = tf.zeros_like(values) + filler if filler else tf.zeros_like(values)
+        filler = tf.zeros_like(values) if filler == 0 else tf.zeros_like(values) + filler
     # This `where` cannot broadcast, and is several times as fast as the one that can.
     return tf.compat.v1.where(tf.math.is_nan(values), filler, values)
 

@@ -52,6 +52,10 @@ class Timeline:
             return tf.reduce_sum(values, axis=0, keepdims=True)
         return tf.math.unsorted_segment_sum(values, self.owner, self.count)
 
+    def total(self, values: tf.Tensor) -> tf.Tensor:
+        """Per-frame values [total frames, points, axes] summed over all three within each clip: [clips, 1, 1]."""
+        return self.sum(tf.reduce_sum(values, [1, 2], keepdims=True))
+
     def shift(self, values: tf.Tensor, lag: int) -> tf.Tensor:
         """Per-frame values from `lag` frames earlier (later, if negative); 0 beyond a clip's ends."""
         other_axes = values.shape.rank - 1

@@ -1,4 +1,4 @@
-"""Measuring from the signer's nose, in shoulder widths, with whatever part of the pose there is."""
+"""Coordinates from the signer's nose, in shoulder widths, even when part of the pose is missing."""
 
 import numpy as np
 import tensorflow as tf
@@ -10,7 +10,7 @@ from slr_tf.features.tracks import EAR, ELBOW, EYE, MOUTH, NOSE_TIP, SHOULDER, S
 # In shoulder widths, for a typical adult.
 HAND_RADIUS = 1 / 6
 _HAND_BELOW_NOSE = 0.7
-# The two sums that keep the steadiest ratio from person to person.
+# The units of x and y come from these two sums of distances, which vary least from person to person.
 _SHOULDERS_PLUS_EARS, _NECK_PLUS_THRICE_FACE = 1.4, 1.3
 # How far out from the nose and below it each point is: medians over WLASL, INCLUDE and the asl-signs competition.
 _TYPICAL = {SHOULDER: (0.5, 0.565), ELBOW: (0.72, 1.35), EYE: (0.107, -0.097), EAR: (0.2, -0.04), MOUTH: (0.082, 0.115)}
@@ -21,10 +21,10 @@ _HAND_WEIGHT = 1e-3
 _OUTWARD = np.stack([Y + X, Y - X])
 _IS_RIGID = np.isin(range(len(SIDE_POSE)), [SHOULDER, EYE, EAR, MOUTH, NOSE_TIP]).astype(np.float32)
 # Both are [sides, axes, points]: the typical pose, and each coordinate's weight in a shoulder width.
-_TYPICAL_POSE, _RULER = np.zeros((2, 2, 2, len(SIDE_POSE)), np.float32)
+_TYPICAL_POSE, _UNIT_WEIGHTS = np.zeros((2, 2, 2, len(SIDE_POSE)), np.float32)
 _TYPICAL_POSE[..., list(_TYPICAL)] = np.transpose(list(_TYPICAL.values())) * _OUTWARD * (Y - X)
-_RULER[:, 0, [SHOULDER, EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_EARS
-_RULER[:, 1, [SHOULDER, EYE, MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
+_UNIT_WEIGHTS[:, 0, [SHOULDER, EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_EARS
+_UNIT_WEIGHTS[:, 1, [SHOULDER, EYE, MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
 
 
 def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Track, tf.Tensor]:
@@ -36,24 +36,24 @@ def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Tr
     centre = tf.reduce_mean(hands.xy, -1, keepdims=True)
     hand_unit = tracks.mean(tracks.radius(hands.xy - centre), hands.known) / HAND_RADIUS
     if fill_pose:
-        pose = _filled(pose, hand_unit)
-    whole = tf.reduce_min(pose.known + (1 - _IS_RIGID), [2, 4], keepdims=True)
-    has_body = step(tf.reduce_max(whole, 1, keepdims=True))
+        pose = _with_gaps_filled(pose, hand_unit)
+    is_complete = tf.reduce_min(pose.known + (1 - _IS_RIGID), [2, 4], keepdims=True)
+    has_body = step(tf.reduce_max(is_complete, 1, keepdims=True))
 
-    extent = tf.reduce_sum(pose.xy * _RULER, [2, 4], keepdims=True)
-    unit = tracks.mean(tf.abs(extent), whole) + hand_unit * (1 - has_body) + TINY**0.5
+    extent = tf.reduce_sum(pose.xy * _UNIT_WEIGHTS, [2, 4], keepdims=True)
+    unit = tracks.mean(tf.abs(extent), is_complete) + hand_unit * (1 - has_body) + TINY**0.5
     above_hands = tracks.mean(centre - unit * (_HAND_BELOW_NOSE * Y), hands.known)
-    origin = tracks.mean(tracks.point(pose.xy, NOSE_TIP), whole) + above_hands * (1 - has_body)
+    origin = tracks.mean(tracks.point(pose.xy, NOSE_TIP), is_complete) + above_hands * (1 - has_body)
     # Negative where x was reversed and the points kept their names.
-    unit *= 1 - 2 * step(tracks.mean(extent, whole) * -X)
+    unit *= 1 - 2 * step(tracks.mean(extent, is_complete) * -X)
     hands, pose = (Track((xy - origin) / unit, known) for xy, known in (hands, pose))
 
-    crossed = _are_crossed(hands, pose, whole)
+    crossed = _are_crossed(hands, pose, is_complete)
     hands = Track(tracks.swapped_if(crossed, hands.xy) * _OUTWARD, tracks.swapped_if(crossed, hands.known))
     return hands, Track(pose.xy * _OUTWARD, pose.known), has_body
 
 
-def _filled(pose: Track, hand_unit: tf.Tensor) -> Track:
+def _with_gaps_filled(pose: Track, hand_unit: tf.Tensor) -> Track:
     """With the missing points of the head and shoulders taken from a typical pose, fitted to the known ones."""
     known = tf.reduce_mean(pose.known, 1, keepdims=True)
     weights = known * (_IS_RIGID + _ELBOW_WEIGHT * (np.arange(len(SIDE_POSE)) == ELBOW)).astype(np.float32)
@@ -71,9 +71,9 @@ def _filled(pose: Track, hand_unit: tf.Tensor) -> Track:
     return Track(pose.xy + (fitted - pose.xy) * gaps, pose.known + gaps)
 
 
-def _are_crossed(hands: Track, pose: Track, whole: tf.Tensor) -> tf.Tensor:
+def _are_crossed(hands: Track, pose: Track, is_complete: tf.Tensor) -> tf.Tensor:
     """Whether the hands are nearer to each other's arm than to their own, as when their slots were swapped."""
     wrist, arm = tracks.point(hands.xy, 0), tracks.point(pose.xy, WRIST)
     has_arms = tf.reduce_min(tracks.point(pose.known, WRIST), 2, keepdims=True)
     farther = tracks.length(wrist - arm) - tracks.length(wrist - tracks.other_side(arm))
-    return step(tf.reduce_sum(farther * (hands.known * (whole * has_arms)), [1, 2], keepdims=True))
+    return step(tf.reduce_sum(farther * (hands.known * (is_complete * has_arms)), [1, 2], keepdims=True))

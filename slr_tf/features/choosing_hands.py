@@ -16,15 +16,15 @@ _REACH = 4.0
 _CLEARLY_MORE = 1.05
 
 
-class Sightings(NamedTuple):
-    """For the left and the right hand in each frame, [frames, 2, 1]: 1 or 0."""
+class HandOwners(NamedTuple):
+    """Whose each hand is. Both are [frames, 2, 1], 1 or 0 for the left and the right hand."""
 
     own: tf.Tensor
     bystanders: tf.Tensor
 
 
-def sort_hands(clips: Clips) -> Sightings:
-    """A hand is a bystander's where it is far from both wrists of the pose."""
+def sort_hands(clips: Clips) -> HandOwners:
+    """Tell the signer's hands from a bystander's, which are far from both wrists of the pose."""
     hands, arms = split(mask_missing(clips.select_placed(HANDS + WRISTS)), [len(HANDS), len(WRISTS)])
     xy = tf.reshape(hands.values[..., :2], [-1, 2, len(LEFT_HAND), 2])
     present = tf.reshape(hands.present, [-1, 2, len(LEFT_HAND), 1])
@@ -37,7 +37,7 @@ def sort_hands(clips: Clips) -> Sightings:
     square_distance = tf.reduce_min(tf.reduce_sum(gaps * gaps, -1), -1, keepdims=True)
     is_far = step(square_distance - _REACH**2 * clips.per_frame(mean_square_size))
     bystanders = is_far * whole * tf.reduce_min(arms.present, 1, keepdims=True)
-    return Sightings(seen - bystanders, bystanders)
+    return HandOwners(seen - bystanders, bystanders)
 
 
 def left_leads(
@@ -50,17 +50,16 @@ def left_leads(
     `weights` scale the movement of the left and the right hand in each frame.
     """
 
-    def total(values: tf.Tensor) -> tf.Tensor:
-        return timeline.sum(tf.reduce_sum(values, [1, 2], keepdims=True))
-
     def movement(hand: Masked, weight: tf.Tensor | float) -> tf.Tensor:
-        return total(tf.abs(hand.values - clip_mean(hand.values, hand.present, timeline)) * (hand.present * weight))
+        offsets = tf.abs(hand.values - clip_mean(hand.values, hand.present, timeline))
+        return timeline.total(offsets * (hand.present * weight))
 
-    is_seen_more = step(total(left.present - right.present))
+    left_is_seen_more = step(timeline.total(left.present - right.present))
     if together >= 1:
-        return is_seen_more
-    both, either = total(left.present * right.present), total(tf.maximum(left.present, right.present))
+        return left_is_seen_more
+    both = timeline.total(left.present * right.present)
+    either = timeline.total(tf.maximum(left.present, right.present))
     left_moves, right_moves = movement(left, weights[0]), movement(right, weights[1])
-    gains = step(left_moves - _CLEARLY_MORE * right_moves) * (1 - is_seen_more)
-    loses = step(right_moves - _CLEARLY_MORE * left_moves) * is_seen_more
-    return is_seen_more + (gains - loses) * step(both - together * either)
+    left_takes_lead = step(left_moves - _CLEARLY_MORE * right_moves) * (1 - left_is_seen_more)
+    left_loses_lead = step(right_moves - _CLEARLY_MORE * left_moves) * left_is_seen_more
+    return left_is_seen_more + (left_takes_lead - left_loses_lead) * step(both - together * either)

@@ -39,12 +39,14 @@ LIP_TRIPLES = [
 
 @keras.saving.register_keras_serializable("slr_tf")
 class CraftedFeatures(Preprocessor):
-    """[clips, up to max_frames, 972], from the 40 lip points and one hand.
-
-    That is the hand that is seen more. If both are seen in most frames, `by_movement` takes the one that moves more.
+    """[clips, up to max_frames, 972], from the 40 lip points and the hand that is seen more.
 
     In order: position, future motion and past motion (183 each), hand distances (210), lip distances (190), finger
     cosines (15) and lip cosines (8). A feature that involves a missing point is 0.
+
+    Args:
+        max_frames: Longer clips are squeezed to this many frames.
+        by_movement: If both hands are seen in most frames, whether to take the one that moves more.
     """
 
     unsaved_options: ClassVar = {"by_movement": False}

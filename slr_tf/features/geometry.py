@@ -35,13 +35,9 @@ def split(points: Masked, sizes: Sequence[int]) -> list[Masked]:
 
 def standardise(points: Masked, timeline: Timeline) -> Masked:
     """With one mean and one standard deviation over all the coordinates that a clip has."""
-
-    def total(values: tf.Tensor) -> tf.Tensor:
-        return timeline.sum(tf.reduce_sum(values, [1, 2], keepdims=True))
-
-    count = tf.maximum(total(points.present) * points.values.shape[-1], 1.0)
-    centred = (points.values - timeline.per_frame(total(points.values) / count)) * points.present
-    scale = tf.math.rsqrt(total(centred * centred) / count + TINY)
+    count = tf.maximum(timeline.total(points.present) * points.values.shape[-1], 1.0)
+    centred = (points.values - timeline.per_frame(timeline.total(points.values) / count)) * points.present
+    scale = tf.math.rsqrt(timeline.total(centred * centred) / count + TINY)
     return Masked(centred * timeline.per_frame(scale), points.present)
 
 

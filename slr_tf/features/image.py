@@ -13,7 +13,11 @@ from slr_tf.features.preprocessor import Preprocessor
 
 @keras.saving.register_keras_serializable("slr_tf")
 class ImageFeatures(Preprocessor):
-    """[clips, num_frames, 80, 3]: time down, points across, and standardised x, y and z as channels. Missing is 0."""
+    """[clips, num_frames, 80, 3]: time down, points across, and standardised x, y and z as channels. Missing is 0.
+
+    Args:
+        num_frames: The height that every clip is stretched or squeezed to.
+    """
 
     variable_length = False
 

@@ -13,9 +13,12 @@ from slr_tf.features.preprocessor import Preprocessor
 
 @keras.saving.register_keras_serializable("slr_tf")
 class MotionFeatures(Preprocessor):
-    """[clips, num_frames, 460]: x and y of the hands, pose and lips, then their forward difference.
+    """[clips, num_frames, 460]: x and y of the hands, pose and lips, then their change to the next frame.
 
-    A missing point counts as 0 in both. Longer clips are cut, and shorter ones padded with zeros.
+    A missing point counts as 0 in both.
+
+    Args:
+        num_frames: Longer clips are cut to this, and shorter ones padded with zeros.
     """
 
     variable_length = False

@@ -20,7 +20,7 @@ class Preprocessor(keras.layers.Layer):
     variable_length: ClassVar[bool] = True  # whether a network must be told where the padding is
     max_input_frames: int | None = None  # set by a layer that cuts clips, so that training cuts before it augments
 
-    # For options that a saved model may not name, the values that it was trained with.
+    # Options that were added after a release, with the values that models saved by that release need.
     unsaved_options: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, **kwargs: Any) -> None:
@@ -35,7 +35,11 @@ class Preprocessor(keras.layers.Layer):
         return super().get_config() | {name: getattr(self, name) for name in self.unsaved_options}
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        """The features and their length."""
+        """The features [clips, time, ...] and their length [clips]. A subclass defines this.
+
+        Args:
+            clips: The landmarks.
+        """
         raise NotImplementedError
 
     def call(self, frames: tf.Tensor, length: tf.Tensor | None = None) -> dict[str, tf.Tensor]:

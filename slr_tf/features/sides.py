@@ -24,11 +24,11 @@ _HAND = len(RIGHT_HAND)
 _BONES = [bone for chain in FINGER_CHAINS for bone in pairwise(chain)]
 _TIPS = [chain[-1] for chain in FINGER_CHAINS]
 _PAIRS = list(combinations([0, *_TIPS, *(chain[2] for chain in FINGER_CHAINS[1:])], 2))
-_PLACED = [FINGER_CHAINS[2][1], 0, *_TIPS[:3], _TIPS[4]]  # the palm first
+_KEY_POINTS = [FINGER_CHAINS[2][1], 0, *_TIPS[:3], _TIPS[4]]  # the palm first
 
 # A point counts as known once this share of a moment's weight falls on frames that have it: across about four moments.
 _KNOWN_SHARE = 0.02
-# A bone shorter than the root of this, in hand radii, points at the camera and has no direction to speak of.
+# A squared length, in hand radii. A shorter bone points at the camera, so its direction is faded out.
 _SHORT_BONE = 0.02
 # Offsets and gains that bring each block's mean near 0 and its spread near 1.
 _TYPICAL_SPAN = 1.2
@@ -58,14 +58,14 @@ class SideFeatures(Preprocessor):
     XY_BLOCKS = (
         ("shape", _HAND),  # the hand's points about their centre, in radii of the hand
         ("bone_directions", len(_BONES)),
-        ("from_nose", len(_PLACED)),  # the palm, the wrist and four fingertips
-        ("from_other_palm", len(_PLACED)),
+        ("from_nose", len(_KEY_POINTS)),  # the palm, the wrist and four fingertips
+        ("from_other_palm", len(_KEY_POINTS)),
         ("shape_change", _HAND),
-        ("motion", len(_PLACED)),
+        ("motion", len(_KEY_POINTS)),
         ("pose", len(SIDE_POSE)),
         ("arm_motion", len(RIGHT_ARM)),
     )
-    PLAIN_BLOCKS = (("spans", len(_PAIRS)), ("nearness_to_nose", len(_PLACED)), ("hand_size", 1), ("hand_known", 1))
+    PLAIN_BLOCKS = (("spans", len(_PAIRS)), ("nearness_to_nose", len(_KEY_POINTS)), ("hand_size", 1), ("hand_known", 1))
 
     variable_length = False
     unsaved_options: ClassVar = {"fill_pose": False}
@@ -102,22 +102,22 @@ def _sample(clips: Clips, count: int) -> tuple[Track, Track]:
     xy, known = sampled[..., :2, :] / (share + TINY), tf.minimum(share / _KNOWN_SHARE, 1.0)
     hands, hands_known = xy[..., :_HAND], known[..., :_HAND]
     # A point that a hand always lacks stands at the centre of the others.
-    ever = step(hands_known)
-    hands = hands * ever + tracks.mean(hands, ever, -1) * (1 - ever)
+    is_ever_known = step(hands_known)
+    hands = hands * is_ever_known + tracks.mean(hands, is_ever_known, -1) * (1 - is_ever_known)
     return Track(hands, tf.reduce_max(hands_known, -1, keepdims=True)), Track(xy[..., _HAND:], known[..., _HAND:])
 
 
 def _hand_blocks(hands: Track, motion: tf.Tensor, pose: Track, has_body: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Those with an x and a y, and the plain ones."""
+    """The hands' share of `XY_BLOCKS`, and of `PLAIN_BLOCKS`."""
     offsets = hands.xy - tf.reduce_mean(hands.xy, -1, keepdims=True)
     radius = tracks.radius(offsets)
     shape = offsets / radius
     bones = _mix(shape, difference_matrix(_HAND, _BONES))
-    choice = np.eye(_HAND, dtype=np.float32)[:, _PLACED]
-    placed = _mix(hands.xy, choice)
-    from_nose = placed - tracks.point(pose.xy, NOSE_TIP) * (tracks.point(pose.known, NOSE_TIP) * has_body)
+    choice = np.eye(_HAND, dtype=np.float32)[:, _KEY_POINTS]
+    key_points = _mix(hands.xy, choice)
+    from_nose = key_points - tracks.point(pose.xy, NOSE_TIP) * (tracks.point(pose.known, NOSE_TIP) * has_body)
     # The other side's x runs the other way.
-    from_other_palm = placed + tracks.other_side(tracks.point(placed, 0)) * (X - Y)
+    from_other_palm = key_points + tracks.other_side(tracks.point(key_points, 0)) * (X - Y)
     xy_blocks = [
         shape,
         bones * tf.math.rsqrt(tf.reduce_sum(bones * bones, 3, keepdims=True) + _SHORT_BONE),

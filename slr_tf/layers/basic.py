@@ -22,9 +22,9 @@ class Block(keras.layers.Layer):
 
 
 def reshape(tensor: tf.Tensor, shape: Sequence[int | tf.Tensor]) -> tf.Tensor:
-    """A lone size that is not known in advance is left to be inferred, so an exported graph computes no shapes."""
-    is_lone = sum(map(tf.is_tensor, shape)) == 1
-    return tf.reshape(tensor, [-1 if is_lone and tf.is_tensor(size) else size for size in shape])
+    """`tf.reshape`, with -1 for the size that is a tensor if only one is, so that an export computes no shapes."""
+    one_is_unknown = sum(map(tf.is_tensor, shape)) == 1
+    return tf.reshape(tensor, [-1 if one_is_unknown and tf.is_tensor(size) else size for size in shape])
 
 
 def _project(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:

@@ -48,6 +48,9 @@ class TimeConv(keras.layers.Layer):
 
     Time is the height of a 2-D convolution. `keras.layers.DepthwiseConv1D` makes it the width, for which
     TensorFlow's CPU gradient of the filter is many times slower.
+
+    Args:
+        kernel_size: The number of frames that it spans.
     """
 
     def __init__(self, kernel_size: int, **kwargs: Any) -> None:

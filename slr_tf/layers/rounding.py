@@ -21,8 +21,8 @@ def rounding_by(rounding: Rounding | None) -> Iterator[None]:
         _rounding.reset(token)
 
 
-def stored(values: tf.Tensor, gated: bool = False) -> tf.Tensor:
-    """`values` themselves, except within `rounding_by`. `gated` says that they go into a SiLU."""
+def round_int8(values: tf.Tensor, before_silu: bool = False) -> tf.Tensor:
+    """Round within `rounding_by`, and otherwise do nothing. `before_silu` also cuts off at `SIGMOID_FLOOR`."""
     if (rounding := _rounding.get()) is None:
         return values
-    return rounding(tf.maximum(values, SIGMOID_FLOOR) if gated else values)
+    return rounding(tf.maximum(values, SIGMOID_FLOOR) if before_silu else values)

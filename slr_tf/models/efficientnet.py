@@ -10,7 +10,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from slr_tf.layers.basic import BatchNormalization, Block, DropoutRate, Pointwise, SqueezeExcite
 from slr_tf.layers.depthwise import ManualDepthwiseConv2D
-from slr_tf.layers.rounding import stored
+from slr_tf.layers.rounding import round_int8
 from slr_tf.models.imagenet import download_weights, load_imagenet
 from slr_tf.models.network import Network, Outputs
 
@@ -96,7 +96,7 @@ class EfficientNet(Network):
         load_imagenet(self, download_weights())
 
     def call_backbone(self, features: tf.Tensor) -> Outputs:
-        maps = [self.stem(stored(features))]
+        maps = [self.stem(round_int8(features))]
         for block in self.blocks:
             maps.append(block(maps[-1]))
         return {"embedding": ops.mean(self.head(maps[-1]), (1, 2)), "block_outputs": maps[1:]}
@@ -125,10 +125,10 @@ class ConvNorm(Block):
             images = tf.pad(images, [[0, 0], [margin, margin], [margin, margin], [0, 0]])
         outputs = self.norm(self.conv(images))
         if self.limit is None:
-            return stored(outputs)
+            return round_int8(outputs)
         if self.limit != math.inf:
             outputs = tf.minimum(outputs, self.limit)
-        return stored(ops.silu(stored(outputs, gated=True)))
+        return round_int8(ops.silu(round_int8(outputs, before_silu=True)))
 
 
 class InvertedResidual(Block):
@@ -145,8 +145,8 @@ class InvertedResidual(Block):
         self.project = ConvNorm(Pointwise(stage.filters, name="conv"), None, name="project")
 
     def call(self, images: tf.Tensor) -> tf.Tensor:
-        outputs = self.project(stored(self.gate(self.spatial(self.expand(images) if self.expand else images))))
-        return stored(images + outputs) if self.is_residual else outputs
+        outputs = self.project(round_int8(self.gate(self.spatial(self.expand(images) if self.expand else images))))
+        return round_int8(images + outputs) if self.is_residual else outputs
 
 
 class Hypercolumn(Block):

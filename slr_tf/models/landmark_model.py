@@ -1,6 +1,5 @@
 """A network together with its preprocessor and its labels."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -11,12 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from slr_tf.batches import Clips
-from slr_tf.core.errors import InputError, describe
+from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import Clip
 from slr_tf.features import Preprocessor
 from slr_tf.layers.internals import MultiWorkerModel
 from slr_tf.layers.rounding import Rounding, rounding_by
-from slr_tf.models.network import Outputs, name_outputs
+from slr_tf.models.network import Outputs, build_and_check, name_outputs, run_network
 from slr_tf.tasks import TASKS, Task
 from slr_tf.tasks.task import Logits
 
@@ -65,9 +64,7 @@ class LandmarkModel(MultiWorkerModel):
         self.rounding: Rounding | None = None
         self.make_callbacks: Callable[[], list[keras.callbacks.Callback]] = list
         self.built = True
-        # A network for features of any length must take more than the length that it was built with.
-        for frames in (16, 24) if preprocessor.variable_length else (16,):
-            self._build_and_check(network, task.num_classes, frames)
+        build_and_check(network, preprocessor, task, task.num_classes)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -90,7 +87,7 @@ class LandmarkModel(MultiWorkerModel):
         if not isinstance(inputs, Mapping):
             raise InputError("a model takes features: call model(model.preprocessor(clip)), or model.predict(clip)")
         with rounding_by(self.rounding if training else None):
-            outputs = self._run(self.network, inputs, training)
+            outputs = run_network(self.network, self.preprocessor, inputs, training)
         # The copy sheds any mask that Keras has attached, which the loss would take for one over clips.
         outputs = tf.nest.map_structure(lambda each: tf.identity(tf.cast(each, tf.float32)), outputs)
         if self.untrained and not training:
@@ -133,7 +130,7 @@ class LandmarkModel(MultiWorkerModel):
         if self._make_network is None:
             raise InputError("give the network a label_layers() method that returns its classifier")
         wider = self._make_network(self.task.num_classes + 1)
-        self._build_and_check(wider, self.task.num_classes + 1)
+        build_and_check(wider, self.preprocessor, self.task, self.task.num_classes + 1)
         pairs = zip(self.network.weights, wider.weights, strict=False)
         return [weight for weight, other in pairs if weight.shape != other.shape]
 
@@ -214,42 +211,11 @@ class LandmarkModel(MultiWorkerModel):
     def get_build_config(self) -> None:
         """The constructor builds the model, so a saved one has nothing more to do."""
 
-    def _run(self, network: keras.layers.Layer, inputs: Mapping[str, tf.Tensor], training: bool = False) -> Outputs:
-        features, masking = inputs["features"], {}
-        if self.preprocessor.variable_length and "length" in inputs:
-            masking["mask"] = tf.sequence_mask(inputs["length"], tf.shape(features)[1])
-        return name_outputs(network(features, training=training, **masking))
-
     def _clip_outputs(self, clip: Clip) -> Outputs:
         clips = Clips.from_arrays([clip], self.preprocessor.points)
         if not len(clip):
             raise InputError("the clip has no frames")
         return self.named_outputs(self.preprocessor(clips.frames))
-
-    def _build_and_check(self, network: keras.layers.Layer, classes: int, frames: int = 16) -> None:
-        """Run a network on a made-up clip. That creates its weights, and shows whether it fits."""
-        inputs = self.preprocessor(tf.ones([frames, len(self.preprocessor.points), 3]))
-        try:
-            outputs = self._run(network, inputs)
-        except InputError:
-            raise
-        except (TypeError, ValueError, IndexError, tf.errors.InvalidArgumentError) as error:
-            given = f"{type(self.preprocessor).__name__} gives features of shape {list(inputs['features'].shape)}"
-            mask = ", whose length varies, and a `mask`" if self.preprocessor.variable_length else ""
-            raise InputError(f"it does not fit its features. {given}{mask}. It raised: {_cause(error)}") from error
-        for logits in (outputs["logits"], *outputs["auxiliary"]):
-            shape = list(np.shape(logits))
-            # Decoding ignores spare classes between the characters and the blank.
-            fits = len(shape) == 3 and shape[-1] >= classes if self.task.per_frame else shape[1:] == [classes]
-            if not fits or shape[0] != 1:
-                wanted = f"[1, time, {classes}]" if self.task.per_frame else f"[1, {classes}]"
-                raise InputError(f"for one clip it returns logits of shape {shape}, and {self.task.name} need {wanted}")
-
-
-def _cause(error: Exception) -> str:
-    """Keras puts the original message in bold, inside a longer one."""
-    bold = re.search(r"\x1b\[1m(.*?)(\n|\x1b)", str(error))
-    return bold[1] if bold else describe(error)
 
 
 @contextmanager

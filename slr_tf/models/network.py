@@ -1,13 +1,16 @@
-"""What a network returns, and the base of the built-in ones."""
+"""What a network takes and returns: the base class, and the checks that any network must pass."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from slr_tf.core.errors import InputError
+from slr_tf.core.errors import InputError, describe
+from slr_tf.features import Preprocessor
 from slr_tf.layers.basic import Block
+from slr_tf.tasks import Task
 
 Outputs = dict[str, Any]
 
@@ -52,6 +55,41 @@ def name_outputs(outputs: Any) -> Outputs:
     if "logits" not in outputs or not outputs.keys() <= {"logits", "embedding", "auxiliary"}:
         raise InputError(f'it returns {list(outputs)}; return "logits", and optionally "embedding" and "auxiliary"')
     return {**outputs, "auxiliary": tf.nest.flatten(outputs.get("auxiliary", []))}
+
+
+def run_network(
+    network: keras.layers.Layer, preprocessor: Preprocessor, inputs: Mapping[str, tf.Tensor], training: bool = False
+) -> Outputs:
+    """Call a network on the preprocessor's `inputs`, with a mask if they may hold padding."""
+    features, masking = inputs["features"], {}
+    if preprocessor.variable_length and "length" in inputs:
+        masking["mask"] = tf.sequence_mask(inputs["length"], tf.shape(features)[1])
+    return name_outputs(network(features, training=training, **masking))
+
+
+def build_and_check(network: keras.layers.Layer, preprocessor: Preprocessor, task: Task, classes: int) -> None:
+    """Run a network on a made-up clip. That creates its weights, and shows whether it fits its features and task."""
+    # A network for features of any length must take more than the length that it was built with.
+    for frames in (16, 24) if preprocessor.variable_length else (16,):
+        inputs = preprocessor(tf.ones([frames, len(preprocessor.points), 3]))
+        try:
+            outputs = run_network(network, preprocessor, inputs)
+        except InputError:
+            raise
+        except (TypeError, ValueError, IndexError, tf.errors.InvalidArgumentError) as error:
+            given = f"{type(preprocessor).__name__} gives features of shape {list(inputs['features'].shape)}"
+            mask = ", whose length varies, and a `mask`" if preprocessor.variable_length else ""
+            # Keras puts the original message in bold, inside a longer one.
+            bold = re.search(r"\x1b\[1m([^\n\x1b]+)", str(error))
+            cause = bold[1] if bold else describe(error)
+            raise InputError(f"it does not fit its features. {given}{mask}. It raised: {cause}") from error
+        for logits in (outputs["logits"], *outputs["auxiliary"]):
+            shape = list(getattr(logits, "shape", []))
+            # Decoding ignores spare classes between the characters and the blank.
+            fits = len(shape) == 3 and shape[-1] >= classes if task.per_frame else shape[1:] == [classes]
+            if not fits or shape[0] != 1:
+                wanted = f"[1, time, {classes}]" if task.per_frame else f"[1, {classes}]"
+                raise InputError(f"for one clip it returns logits of shape {shape}, and {task.name} need {wanted}")
 
 
 def path_in(network: keras.layers.Layer, weight: keras.Variable) -> str:

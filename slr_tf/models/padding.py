@@ -8,7 +8,12 @@ from slr_tf.tasks.sequences import PADDING_LOGIT
 
 
 def blank_padding(logits: tf.Tensor, padding: Padding) -> tf.Tensor:
-    """Packed logits as [batch, time, classes], in which the padding is certainly blank."""
+    """Unpack logits to [batch, time, classes], and make every frame of padding a certain blank.
+
+    Args:
+        logits: Packed logits, with the blank last.
+        padding: The `Padding` that packed the frames.
+    """
     if padding.valid is None:
         return logits
     blank = [PADDING_LOGIT] * (logits.shape[-1] - 1) + [0.0]

@@ -6,14 +6,17 @@ import pytest
 from keras import layers
 from numpy.testing import assert_allclose
 
-from slr_tf import InputError, load_model
+from slr_tf import InputError, Run, load_model
 from slr_tf.core.landmarks import MODEL_POINTS
 from slr_tf.features import CraftedFeatures, ImageFeatures
 from slr_tf.models import Glosser, LandmarkModel
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.training.distillation import copy_weights
 from slr_tf.training.optimizers import make_optimizer
-from tests.support import TINY, random_clip, tiny
+from tests.support import ROOT, TINY, random_clip, tiny
+
+# Keras says this of any network that pools over time.
+pytestmark = pytest.mark.filterwarnings("ignore:.*does not support masking")
 
 CLIP = random_clip(0, 9)
 SIGNS = Signs(("a", "b", "c"))
@@ -80,6 +83,13 @@ def test_the_classifier_of_a_users_network_is_found_whatever_its_name():
     muon = make_optimizer("muon", 0.1, 0.0, None, target)
     muon.build(target.trainable_weights)
     assert [velocity is not None for velocity in muon.adam_velocities] == [False, True, True, True]
+
+
+def test_a_released_run_gives_every_weight_to_a_new_model():
+    source = Run(ROOT / "tests/released/0.1.0/runs/glosser").model
+    target = LandmarkModel.from_config(source.get_config())
+    assert copy_weights(source, target) == len(target.weights) - len(target.network.towers)
+    assert_allclose(target.predict(CLIP), source.predict(CLIP), atol=1e-6)
 
 
 @pytest.mark.parametrize(
