@@ -40,9 +40,8 @@ def write_report(evaluation: Evaluation, records: "Records", path: PathLike) -> 
     table = table.assign(aligned=aligned, errors=errors, units=table.truth.map(task.units).map(len))
     worst = table[table.errors > 0].sort_values(["errors", "confidence"], ascending=False).head(_WORST)
     rows = records.table.loc[worst.index].sort_values(["shard", "place"])
-    strips = (
-        dict(zip(rows.index, map(_strip, records.read_points(rows, MODEL_POINTS)), strict=True)) if len(rows) else {}
-    )
+    clips = list(records.read_points(rows, MODEL_POINTS)) if len(rows) else []
+    strips = dict(zip(rows.index, map(_strip, clips), strict=True))
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined

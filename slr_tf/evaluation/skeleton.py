@@ -16,9 +16,9 @@ _CHAINS = {
     "#0072b2": [[LEFT_HAND[joint] for joint in chain] for chain in FINGER_CHAINS],
     "#d55e00": [[RIGHT_HAND[joint] for joint in chain] for chain in FINGER_CHAINS],
 }
-_COLOURED_BONES = [(ends, colour) for colour, chains in _CHAINS.items() for chain in chains for ends in pairwise(chain)]
-_BONES = np.array([landmarks.positions(ends, landmarks.MODEL_POINTS) for ends, _ in _COLOURED_BONES])
-_COLOURS = [colour for _, colour in _COLOURED_BONES]
+_ENDS = [bone for chains in _CHAINS.values() for chain in chains for bone in pairwise(chain)]
+_BONES = np.array([landmarks.positions(ends, landmarks.MODEL_POINTS) for ends in _ENDS])
+_COLOURS = [colour for colour, chains in _CHAINS.items() for chain in chains for _ in pairwise(chain)]
 _GHOST = "#d0d0d0"
 LEGEND = "The left hand is blue, and the right hand orange."
 

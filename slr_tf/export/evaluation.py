@@ -1,7 +1,6 @@
 """Scoring an exported model or a run on a split of some records."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +14,10 @@ from slr_tf.records import Division, Records
 from slr_tf.runs.ensemble import Member, choose_weighting
 from slr_tf.runs.run import Run
 from slr_tf.runtime import Recognizer
-from slr_tf.tasks import Task
 from slr_tf.tasks.clip_set import ClipSet
+from slr_tf.tasks.metadata import Metadata
 
-
-@dataclass(frozen=True)
-class _Model:
-    """What `evaluate` needs of a run or of an exported file."""
-
-    task: Task
-    members: list[dict[str, Any]]  # each one's recipe, records, division and curves
-    trained_clips: ClipSet | None
-    predict: Callable[[Records, pd.DataFrame], Iterator[Any]]
+Predict = Callable[[pd.DataFrame], Iterator[Any]]  # the prediction for each of some rows of the records
 
 
 def evaluate(model: PathLike, records: Records, split: str | None = None, beam_width: int = 1) -> Evaluation:
@@ -41,47 +32,42 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
     Returns:
         The scores, and the answer for each clip.
     """
-    opened = _open_run(model, beam_width) if Path(model).is_dir() else _open_export(model, beam_width)
-    task = opened.task
+    metadata, predict = (_open_run if Path(model).is_dir() else _open_export)(model, records, beam_width)
+    task = metadata.task
     if task.name != records.task.name:
         raise InputError(f"{model}: it recognises {task.name}, and {records.path} holds {records.task.name}")
     if not set(task.labels) & set(records.labels):
         raise InputError(f"{model}: it has no label in common with {records.path}")
 
-    records, trained = _as_trained(opened, records)
+    records, trained = _as_trained(metadata, records)
     split = split or ("test" if records.has("test") else "val")
     rows = records.select(split)
-    metrics, table = score_rows(task, opened.predict(records, rows), rows)
-    kind = records.describe(split, trained) + _caveats(opened, rows, trained)
-    curves = [(member["recipe"], member["curves"]) for member in opened.members]
+    metrics, table = score_rows(task, predict(rows), rows)
+    kind = records.describe(split, trained) + _caveats(metadata, rows, trained)
+    curves = [(member["recipe"], member["curves"]) for member in metadata.members]
     trained_on = None if trained is None else int(rows.fingerprint.isin(trained.fingerprint).sum())
     return Evaluation(Path(model).resolve().name, split, kind, metrics, table, curves, trained_on)
 
 
-def _open_run(path: PathLike, beam_width: int) -> _Model:
+def _open_run(path: PathLike, records: Records, beam_width: int) -> tuple[Metadata, Predict]:
     if beam_width != 1:
         raise InputError(f"{path}: beam search runs on exported models; convert the run first")
     run = Run(path)
+    task, calibration = run.model.task, choose_weighting([Member.of(run)]).calibration
 
-    def predict(records: Records, rows: pd.DataFrame) -> Iterator[Any]:
-        calibration = choose_weighting([Member.of(run)]).calibration
-        return (
-            run.model.task.from_logits(each, calibration) for each in run.model.clip_logits(records.read_points(rows))
-        )
+    def predict(rows: pd.DataFrame) -> Iterator[Any]:
+        return (task.from_logits(logits, calibration) for logits in run.model.clip_logits(records.read_points(rows)))
 
     members = [run.info.model_dump() | {"curves": run.curves}]
-    return _Model(run.model.task, members, ClipSet.of(run.data_summary.seen), predict)
+    return Metadata(task, calibration, members, trained_clips=ClipSet.of(run.data_summary.seen)), predict
 
 
-def _open_export(path: PathLike, beam_width: int) -> _Model:
+def _open_export(path: PathLike, records: Records, beam_width: int) -> tuple[Metadata, Predict]:
     recognizer = Recognizer(path, beam_width=beam_width)
-    members, trained_clips = recognizer.metadata.members, recognizer.metadata.trained_clips
-    return _Model(
-        recognizer.task, members, trained_clips, lambda records, rows: map(recognizer.predict, records.read(rows))
-    )
+    return recognizer.metadata, lambda rows: map(recognizer.predict, records.read(rows))
 
 
-def _as_trained(model: _Model, records: Records) -> tuple[Records, pd.DataFrame | None]:
+def _as_trained(model: Metadata, records: Records) -> tuple[Records, pd.DataFrame | None]:
     """The records in the model's fold if it has one, and the rows that it trained on if those are known."""
     known = [member for member in model.members if member.get("records") == records.manifest.digest]
     views = [records.divided(division) for division in {Division(**member["division"]) for member in known}]
@@ -94,7 +80,7 @@ def _as_trained(model: _Model, records: Records) -> tuple[Records, pd.DataFrame 
     return records, None
 
 
-def _caveats(model: _Model, rows: pd.DataFrame, trained: pd.DataFrame | None) -> str:
+def _caveats(model: Metadata, rows: pd.DataFrame, trained: pd.DataFrame | None) -> str:
     text, total = "", len(model.trained_clips or ())
     if trained is not None and 0 < (found := trained.fingerprint.nunique()) < total:
         text += f"; the model also trained on {total - found} clips from elsewhere, whose signers it cannot tell"

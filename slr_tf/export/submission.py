@@ -17,7 +17,8 @@ _MODEL = "model.tflite"
 _MAX_BYTES = 40_000_000
 _ZIP_HEADER_BYTES = 30
 # How many times as long tflite-runtime 2.9.1 takes as current LiteRT, measured on the full-size recipes.
-_SLOWDOWN, _INT8_DENSE_SLOWDOWN, _INT8_CONV_SLOWDOWN = 4.5, 11, 55
+_FLOAT_SLOWDOWN = 4.5
+_INT8_SLOWDOWN = {Op.FULLY_CONNECTED: 11, Op.CONV_2D: 55}
 
 
 def must_avoid_int8(content: bytes, task: Task) -> bool:
@@ -49,10 +50,8 @@ def write_submission(path: Path, model: Path, task: Task, milliseconds: float) -
 
 
 def _slowdown(graph: Graph) -> float:
-    in_int8 = {graph.kind(layer) for layer, weights in graph.layers(graph.operators) if weights.dtype == np.int8}
-    if Op.CONV_2D in in_int8:
-        return _INT8_CONV_SLOWDOWN
-    return _INT8_DENSE_SLOWDOWN if in_int8 else _SLOWDOWN
+    in_int8 = [layer for layer, weights in graph.layers(graph.operators) if weights.dtype == np.int8]
+    return max((_INT8_SLOWDOWN[graph.kind(layer)] for layer in in_int8), default=_FLOAT_SLOWDOWN)
 
 
 def is_submission(path: Path) -> bool:

@@ -86,14 +86,12 @@ class Verifier:
             fault = f"its logits differ from Keras's by {worst:.2%} of their size"
         elif any(str(each) != str(self.task.from_logits(each.logits)) for each in predictions):
             fault = "its outputs do not follow from its logits"
-        count = len(self._truths)
-        timed = slice(count or None)
-        milliseconds, cpu = 1000 * float(np.median(seconds[timed])), 1000 * float(np.mean(cpu_seconds[timed]))
-        if not count:
+        own = slice(len(self._truths) or None)  # leaves out the probes, unless there is nothing else
+        milliseconds, cpu = 1000 * float(np.median(seconds[own])), 1000 * float(np.mean(cpu_seconds[own]))
+        if not self._truths:
             return Verdict(fault, None, milliseconds, cpu_milliseconds=cpu)
-        score, agreement = (
-            self.task.measure(predictions[:count], truths)[self.task.metric] for truths in (self._truths, self._answers)
-        )
+        score = self.task.measure(predictions[own], self._truths)[self.task.metric]
+        agreement = self.task.measure(predictions[own], self._answers)[self.task.metric]
         return Verdict(fault, score, milliseconds, agreement, cpu)
 
     def calibrate(self, content: bytes, calibration: Calibration) -> Calibration:

@@ -33,6 +33,8 @@ class Graph:
     def __init__(self, content: bytes) -> None:
         self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
         self._main = self._model.subgraphs[0]
+        (entry,) = (each for each in self._model.metadata if each.name == b"min_runtime_version")
+        self._runtime_buffer = self._model.buffers[entry.buffer]
         self.tensors: list[schema.TensorT] = self._main.tensors
         self.operators: list[Operator] = self._main.operators
         self.outputs: list[int] = list(self._main.outputs)
@@ -50,8 +52,8 @@ class Graph:
     def layers(self, operators: Iterable[Operator]) -> Iterator[tuple[Operator, NDArray[Any]]]:
         """The dense and convolution operators among `operators`, with their weights."""
         for operator in operators:
-            if self.kind(operator) in LAYERS and (weights := self.values(operator.inputs[1])) is not None:
-                yield operator, weights
+            if self.kind(operator) in LAYERS and self.is_constant(operator.inputs[1]):
+                yield operator, self.constant(operator.inputs[1])
 
     def readers(self) -> dict[int, list[Operator]]:
         """For each tensor, the operators that read it."""
@@ -61,17 +63,13 @@ class Graph:
                 found[index].append(operator)
         return found
 
-    def values(self, index: int) -> NDArray[Any] | None:
-        """The values of a constant tensor, or None for a computed one."""
-        tensor = self.tensors[index]
-        if index < 0 or (data := self._model.buffers[tensor.buffer].data) is None:
-            return None
-        return np.frombuffer(data, _DTYPES[tensor.type]).reshape(tensor.shape)
+    def is_constant(self, index: int) -> bool:
+        """An index of -1 stands for an optional input that is absent."""
+        return index >= 0 and self._model.buffers[self.tensors[index].buffer].data is not None
 
     def constant(self, index: int) -> NDArray[Any]:
-        values = self.values(index)
-        assert values is not None
-        return values
+        tensor = self.tensors[index]
+        return np.frombuffer(self._model.buffers[tensor.buffer].data, _DTYPES[tensor.type]).reshape(tensor.shape)
 
     def shape(self, index: int) -> list[int]:
         """A tensor's shape, with -1 for a size that depends on the clip."""
@@ -109,10 +107,9 @@ class Graph:
         if kind not in (kinds := [code.builtinCode for code in codes]):
             legacy = min(kind, Op.PLACEHOLDER_FOR_GREATER_OP_CODES)
             codes.append(schema.OperatorCodeT(deprecatedBuiltinCode=legacy, builtinCode=kind))
-        operator = Operator(
-            opcodeIndex=[*kinds, kind].index(kind), inputs=inputs, outputs=[output], builtinOptions=options
-        )
+        operator = Operator(opcodeIndex=[*kinds, kind].index(kind), inputs=inputs, outputs=[output])
         if options is not None:
+            operator.builtinOptions = options
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
         self.require_version(operator, version)
         return operator
@@ -125,15 +122,11 @@ class Graph:
     @property
     def runtime(self) -> Version:
         """The oldest TFLite that the file declares. The converter sets it, for the operators that it wrote."""
-        return tuple(map(int, re.findall(rb"\d+", bytes(self._runtime_buffer().data))))
+        return tuple(map(int, re.findall(rb"\d+", bytes(self._runtime_buffer.data))))
 
     def require_runtime(self, version: Version) -> None:
         text = dotted(max(self.runtime, version))
-        self._runtime_buffer().data = np.frombuffer(text.encode().ljust(16, b"\0"), np.uint8)
-
-    def _runtime_buffer(self) -> schema.BufferT:
-        (entry,) = (each for each in self._model.metadata if each.name == b"min_runtime_version")
-        return self._model.buffers[entry.buffer]
+        self._runtime_buffer.data = np.frombuffer(text.encode().ljust(16, b"\0"), np.uint8)
 
     def mark(self) -> None:
         """Add a mark near the start of the file, by which `convert` recognises even a truncated export."""

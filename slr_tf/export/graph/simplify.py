@@ -55,9 +55,8 @@ def _halve_long_kernel(graph: Graph, operator: Operator) -> list[Operator]:
     for first in (0, 1):
         weights = graph.add_constant(graph.constant(kernel)[:, first::2].copy())
         offset = graph.add_constant(np.zeros_like(graph.constant(bias))) if first else bias
-        halves.append(
-            graph.new_operator(Op.DEPTHWISE_CONV_2D, [source, weights, offset], graph.add_like(output), dilated, 2)
-        )
+        inputs = [source, weights, offset]
+        halves.append(graph.new_operator(Op.DEPTHWISE_CONV_2D, inputs, graph.add_like(output), dilated, version=2))
     activation = schema.AddOptionsT(fusedActivationFunction=options.fusedActivationFunction)
     return [*halves, graph.new_operator(Op.ADD, [half.outputs[0] for half in halves], output, activation)]
 
@@ -137,7 +136,7 @@ def _drop_reshapes(graph: Graph) -> None:
         kind, first, output = graph.kind(operator), operator.inputs[0], operator.outputs[0]
         if output in graph.outputs:
             continue
-        if kind == Op.RESHAPE and graph.values(operator.inputs[1]) is not None:
+        if kind == Op.RESHAPE and graph.is_constant(operator.inputs[1]):
             sources[output] = operator.inputs[0] = source = sources.get(first, first)
             if graph.shape(source) == graph.shape(output) and graph.shape(output).count(-1) < 2:
                 same[output] = source

@@ -23,7 +23,7 @@ def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
     narrow = {each.outputs[0]: each.inputs[0] for each in graph.operators if graph.kind(each) == Op.DEQUANTIZE}
     for layer in (each for each in operators if graph.kind(each) in LAYERS):
         index = narrow.get(layer.inputs[1], layer.inputs[1])
-        if (weights := graph.values(index)) is None or weights.size < _MIN_WEIGHTS:
+        if not graph.is_constant(index) or (weights := graph.constant(index)).size < _MIN_WEIGHTS:
             continue
         if weights.dtype == np.int8 and graph.tensors[layer.inputs[0]].type == schema.TensorType.FLOAT32:
             continue  # XNNPACK refuses sparse weights with dynamic range
@@ -31,12 +31,10 @@ def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
         if budget < 0:  # true of every unpruned layer, so the slow indexing below is skipped
             continue
         rows = csr_array(weights.reshape(-1, weights.shape[-1]) != 0)
-        starts, columns = (_narrowest(each) for each in (rows.indptr, rows.indices))
-        if starts.nbytes + columns.nbytes > budget:
+        (starts_type, starts), (columns_type, columns) = _index_vector(rows.indptr), _index_vector(rows.indices)
+        if starts.values.nbytes + columns.values.nbytes > budget:
             continue
-        last = schema.DimensionMetadataT(format=schema.DimensionType.SPARSE_CSR)
-        last.arraySegmentsType, last.arraySegments = _vector(starts)
-        last.arrayIndicesType, last.arrayIndices = _vector(columns)
+        last = schema.DimensionMetadataT(schema.DimensionType.SPARSE_CSR, 0, starts_type, starts, columns_type, columns)
         dense = [schema.DimensionMetadataT(denseSize=size) for size in weights.shape[:-1]]
         tensor, packed = graph.tensors[index], graph.add_constant(weights[weights != 0])
         graph.tensors[packed].shape, graph.tensors[packed].quantization = tensor.shape, tensor.quantization
@@ -46,10 +44,8 @@ def store_sparse(graph: Graph, operators: Sequence[Operator]) -> None:
     graph.operators = fillings + graph.operators
 
 
-def _narrowest(indices: np.ndarray) -> np.ndarray:
-    return indices.astype(next(kind for kind in _VECTORS if indices.max(initial=0) <= np.iinfo(kind).max))
-
-
-def _vector(indices: np.ndarray) -> tuple[int, object]:
-    kind, vector = _VECTORS[indices.dtype.type]
-    return kind, vector(indices)
+def _index_vector(indices: np.ndarray) -> tuple[int, Any]:
+    """Indices in the narrowest of the schema's vectors that holds them, with that vector's type code."""
+    dtype = next(each for each in _VECTORS if indices.max(initial=0) <= np.iinfo(each).max)
+    type_code, vector = _VECTORS[dtype]
+    return type_code, vector(indices.astype(dtype))

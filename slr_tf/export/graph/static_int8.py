@@ -30,10 +30,10 @@ def static_operators(graph: Graph, member: int) -> list[Operator]:
         return len(shape) == 4 and -1 not in shape and shape[1] * shape[2] > 1
 
     def is_convertible(operator: Operator) -> bool:
-        kind, constant = graph.kind(operator), [graph.values(index) is not None for index in operator.inputs]
-        return (kind == Op.MINIMUM and constant[1]) or (
-            kind in _VERSIONS and not (kind in (Op.MUL, Op.ADD) and any(constant))
-        )
+        kind, constant = graph.kind(operator), list(map(graph.is_constant, operator.inputs))
+        if kind in (Op.MUL, Op.ADD):
+            return not any(constant)
+        return constant[1] if kind == Op.MINIMUM else kind in _VERSIONS
 
     # A network with other operators on images, such as the manual depthwise layer, is left alone.
     on_images = [each for each in own if is_image(each.inputs[0]) or is_image(each.outputs[0])]
@@ -45,7 +45,7 @@ def measure_ranges(content: bytes, member: int, inputs: Iterable[NDArray[np.floa
     graph = Graph(content)
     operators = static_operators(graph, member)
     touched = {index for each in operators for index in (*each.inputs, *each.outputs)}
-    if not (tensors := sorted(index for index in touched if index >= 0 and graph.values(index) is None)):
+    if not (tensors := sorted(index for index in touched if index >= 0 and not graph.is_constant(index))):
         return {}
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that keeping every tensor takes memory
         interpreter = Interpreter(model_content=content, experimental_preserve_all_tensors=True)
