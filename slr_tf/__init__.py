@@ -21,32 +21,26 @@ if TYPE_CHECKING:
     from slr_tf.records import Division as Division
     from slr_tf.records import Records as Records
     from slr_tf.records import write_records as write_records
+    from slr_tf.runs.run import Run as Run
+    from slr_tf.runs.run import load_model as load_model
     from slr_tf.runtime import Recognizer as Recognizer
     from slr_tf.runtime import Stream as Stream
-    from slr_tf.training import Run as Run
-    from slr_tf.training import load_model as load_model
     from slr_tf.training.trainer import train_run as train_run
 
-_HOMES = {
-    "BONES": "core.landmarks",
-    "Division": "records",
-    "InputError": "core.errors",
-    "Recipe": "recipes",
-    "Recognizer": "runtime",
-    "Records": "records",
-    "Run": "training",
-    "Stream": "runtime",
-    "convert": "export",
-    "extract_landmarks": "datasets.extraction",
-    "get_recipe": "recipes",
-    "load_model": "training",
-    "read_clips": "readers",
-    "read_landmarks": "readers",
-    "register_recipe": "recipes",
-    "train_run": "training.trainer",
-    "write_records": "records",
+_NAMES_BY_MODULE = {
+    "core.errors": ["InputError"],
+    "core.landmarks": ["BONES"],
+    "datasets.extraction": ["extract_landmarks"],
+    "export": ["convert"],
+    "readers": ["read_clips", "read_landmarks"],
+    "recipes": ["Recipe", "get_recipe", "register_recipe"],
+    "records": ["Division", "Records", "write_records"],
+    "runs.run": ["Run", "load_model"],
+    "runtime": ["Recognizer", "Stream"],
+    "training.trainer": ["train_run"],
 }
-__all__ = list(_HOMES)
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

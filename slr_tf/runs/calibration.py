@@ -24,13 +24,9 @@ class HeldOut:
 
     @classmethod
     def shared_by(cls, members: Sequence[DataSummary]) -> "HeldOut":
-        keys = sorted(
-            key for key in members[0].logits if all(key in each.logits and key not in each.seen for each in members)
-        )
-        return cls(
-            [[each.logits[key].values for key in keys] for each in members],
-            [members[0].logits[key].truth for key in keys],
-        )
+        shared = set.intersection(*(set(each.logits) - each.seen for each in members))
+        examples = [[each.logits[key] for key in sorted(shared)] for each in members]
+        return cls([[each.values for each in row] for row in examples], [each.truth for each in examples[0]])
 
 
 def fit_weights(logits: NDArray[np.floating], classes: Sequence[int]) -> tuple[list[float], float]:

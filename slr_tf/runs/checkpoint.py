@@ -42,9 +42,8 @@ class Checkpoint:
         """Raise unless the saved run is this one."""
         saved, wanted = self._read_header()["identity"], json.loads(json.dumps(self.identity))
         if differences := sorted(name for name in saved | wanted if saved.get(name) != wanted.get(name)):
-            raise InputError(
-                f"{self.path.parent}: it holds an unfinished run that differs in {', '.join(differences[:4])}"
-            )
+            shown = ", ".join(differences[:4])
+            raise InputError(f"{self.path.parent}: it holds an unfinished run that differs in {shown}")
 
     def restore(self, model: keras.Model) -> TrainingState:
         """Load the model's variables, and return the rest."""

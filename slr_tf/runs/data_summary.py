@@ -62,9 +62,8 @@ class DataSummary:
         for name, examples in (("logits", self.logits), ("sample", self.sample)):
             index = [(key, each.truth, each.values.shape) for key, each in examples.items()]
             arrays[f"{name}_index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)
-            arrays[name] = np.concatenate(
-                [np.empty(0, np.float32), *(each.values.ravel() for each in examples.values())]
-            )
+            flat = [each.values.ravel() for each in examples.values()]
+            arrays[name] = np.concatenate(flat) if flat else np.empty(0, np.float32)
         np.savez(path, **arrays)
 
     @classmethod

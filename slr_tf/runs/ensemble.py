@@ -63,14 +63,17 @@ class Weighting:
 
 
 def member_scope(number: int) -> str:
-    """In the names of a member's operations, and not in those of the preprocessing."""
+    """The name scope of a member's network, by which export finds its operations. Preprocessing lies outside it."""
     return f"ensemble_member_{number}_network"
 
 
 def ensemble_logits(
     models: Sequence[LandmarkModel], weights: Sequence[float], frames: tf.Tensor, length: tf.Tensor | None = None
 ) -> tf.Tensor:
-    """For clips laid end to end, or with no `length` for one clip, which then needs no padding mask."""
+    """The weighted sum of the models' logits. Models with the same preprocessor share its features.
+
+    `frames` holds clips end to end. With no `length` it is one clip, which then needs no padding mask.
+    """
     features: dict[str, dict[str, tf.Tensor]] = {}
     terms = []
     for number, (model, weight) in enumerate(zip(models, weights, strict=True)):
@@ -89,12 +92,11 @@ def check_compatible(members: Sequence[Member]) -> None:
         raise InputError("name at least one run or model")
     first, *others = members
     for other in others:
+        both = f"{first.name} and {other.name}"
         if other.model.task != first.model.task:
-            raise InputError(f"{first.name} and {other.name} have different labels, or the same in another order")
+            raise InputError(f"{both} have different labels, or the same in another order")
         if _logit_shapes(other.model) != _logit_shapes(first.model):
-            raise InputError(
-                f"{first.name} and {other.name} have different time bases, so their frames cannot be summed"
-            )
+            raise InputError(f"{both} have different time bases, so their frames cannot be summed")
 
 
 def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLike | None = None) -> Weighting:
@@ -102,9 +104,8 @@ def choose_weighting(members: Sequence[Member], given: Sequence[float] | PathLik
     check_compatible(members)
     if isinstance(given, str | os.PathLike):
         return _reuse(given, [member.recipe for member in members])
-    shares = _shares(
-        [member.setting("ensemble_weight") for member in members] if given is None else given, len(members)
-    )
+    recipe_weights = [member.setting("ensemble_weight") for member in members]
+    shares = _shares(recipe_weights if given is None else given, len(members))
     origin = "the recipes' own" if given is None else "given"
     held_out = HeldOut.shared_by([member.data_summary for member in members])
     if len(held_out.truths) < MIN_CLIPS:

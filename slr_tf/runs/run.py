@@ -79,7 +79,7 @@ class Run:
 
     @classmethod
     def write(
-        cls, path: Path, info: RunInfo, model: LandmarkModel, data_summary: DataSummary, history: list[dict[str, float]]
+        cls, path: Path, info: RunInfo, model: LandmarkModel, summary: DataSummary, history: list[dict[str, float]]
     ) -> "Run":
         """An earlier run at `path` stays whole until every new file has been written."""
         with blaming(path):
@@ -89,7 +89,7 @@ class Run:
                 staged(path / DATA_SUMMARY_FILE) as summary_draft,
             ):
                 model.save(model_draft)
-                data_summary.save(summary_draft)
+                summary.save(summary_draft)
                 info_draft.write_text(info.model_dump_json(indent=1), encoding="utf-8")
                 write_history(path, history)
                 # The new one moves in last, so that a mixture of two runs never passes for one.

@@ -3,7 +3,6 @@
 Importing this registers everything that `keras.saving.load_model` needs to load a compiled model.
 """
 
-from slr_tf.runs.run import Run, load_model
 from slr_tf.training.ctc import CtcLoss, PhraseScore
 from slr_tf.training.optimizers import Lookahead, Ranger, RectifiedAdam, SharedLossScale
 from slr_tf.training.schedules import flat_then_cosine, one_cycle, warmup_then_cosine
@@ -14,10 +13,8 @@ __all__ = [
     "PhraseScore",
     "Ranger",
     "RectifiedAdam",
-    "Run",
     "SharedLossScale",
     "flat_then_cosine",
-    "load_model",
     "one_cycle",
     "warmup_then_cosine",
 ]

@@ -1,4 +1,4 @@
-"""The Keras callbacks that validate, keep the history and the best weights, and save a run after each epoch."""
+"""The Keras callbacks that validate, keep the history and the best weights, and join the phases of a run."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -16,13 +16,12 @@ def make_strategy(name: StrategyName = "auto") -> tf.distribute.Strategy:
 
     TensorFlow can only join a cluster before it has run anything.
     """
-    if name == "auto":
-        if tf.distribute.has_strategy():
-            return tf.distribute.get_strategy()
-        if os.environ.get("TF_CONFIG"):
-            name = "multi_worker"
-        else:
-            name = "mirrored" if len(tf.config.list_logical_devices("GPU")) > 1 else "single"
+    if name == "auto" and tf.distribute.has_strategy():
+        return tf.distribute.get_strategy()
+    if name == "auto" and os.environ.get("TF_CONFIG"):
+        name = "multi_worker"
+    elif name == "auto" and len(tf.config.list_logical_devices("GPU")) > 1:
+        name = "mirrored"
     with blaming(f"the {name} strategy", ValueError, tf.errors.OpError):
         if name == "multi_worker":
             if not os.environ.get("TF_CONFIG"):

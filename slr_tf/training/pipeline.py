@@ -21,7 +21,7 @@ from slr_tf.training.objectives import objective_for
 
 # Nothing here branches on a tensor, and AutoGraph's rewriting takes seconds.
 do_not_convert = tf.autograph.experimental.do_not_convert
-# XLA compiles once for each shape that it meets.
+# XLA compiles once for each shape, so lengths are padded to a multiple of this.
 _XLA_SHAPE_STEP = 32
 
 

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,39 +42,43 @@ def tune(
     recipe.check(records)
     records = recipe.divide(records, fold=fold)
     records.select("val")  # raises if there is none
-    with exclusive(folder):
-        return _search(records, folder, recipe.sized_for(records), fixed, trials)
-
-
-def _search(records: Records, folder: Path, recipe: Recipe, fixed: Mapping[str, Any], trials: int) -> Path:
-    fold = records.division.fold
-    values, defaults = recipe.values(), get_recipe(recipe.name).sized_for(records).values()
-    space = {setting: span for setting, span in search_space(recipe).items() if setting not in fixed}
+    recipe, metric = recipe.sized_for(records), f"val_{records.task.metric}"
     identity = {"recipe": recipe.name, "records": records.manifest.digest, "fold": fold, "fixed": sorted(fixed)}
-    study = _open_study(folder, json.dumps(identity | identify(recipe)[1] | values), recipe.epochs)
-    metric = f"val_{records.task.metric}"
+    with exclusive(folder):
+        study = _open_study(folder, json.dumps(identity | identify(recipe)[1] | recipe.values()), recipe.epochs)
+        space = {setting: span for setting, span in search_space(recipe).items() if setting not in fixed}
+        while (done := len(study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED)))) < trials:
+            if not done:
+                study.enqueue_trial({setting: recipe.values()[setting] for setting in space})
+            trial, heading = study.ask(space), f"Trial {done + 1} of {trials}"
+            try:
+                study.tell(trial, score := _score(trial, recipe, records, metric))
+            except optuna.TrialPruned:
+                study.tell(trial, state=TrialState.PRUNED)
+                logger.info("%s: stopped early.", heading)
+            else:
+                logger.info("%s: %s %.4f, best %.4f.", heading, metric, score, study.best_value)
+                _write_best(folder, study, recipe, records)
+        if not study.get_trials(False, (TrialState.COMPLETE,)):
+            raise InputError(f"{folder}: no trial has run to its end; ask for more, or lower the learning_rate")
+        logger.info("The best %s is %.4f (%s).", metric, study.best_value, records.describe("val", records.trained))
+        return _write_best(folder, study, recipe, records)
 
-    while (done := len(study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED)))) < trials:
-        if not done:
-            study.enqueue_trial({setting: values[setting] for setting in space})
-        trial = study.ask(space)
-        keras.backend.clear_session()
-        try:
-            training = Training(recipe.replace(**trial.params), records, tf.distribute.get_strategy())
-            training.fit([keras.callbacks.LambdaCallback(on_epoch_end=partial(_report, trial, metric))])
-            if training.diverged:
-                raise optuna.TrialPruned
-        except optuna.TrialPruned:
-            study.tell(trial, state=TrialState.PRUNED)
-            logger.info("Trial %d of %d: stopped early.", done + 1, trials)
-        else:
-            study.tell(trial, score := training.state.history[training.state.kept_epoch - 1][metric])
-            logger.info("Trial %d of %d: %s %.4f, best %.4f.", done + 1, trials, metric, score, study.best_value)
-            _write_best(folder, study, recipe.name, values, defaults)
-    if not study.get_trials(False, (TrialState.COMPLETE,)):
-        raise InputError(f"{folder}: no trial has run to its end; ask for more, or lower the learning_rate")
-    logger.info("The best %s is %.4f (%s).", metric, study.best_value, records.describe("val", records.trained))
-    return _write_best(folder, study, recipe.name, values, defaults)
+
+def _score(trial: optuna.Trial, recipe: Recipe, records: Records, metric: str) -> float:
+    """Train with a trial's settings. Raises TrialPruned if it falls behind the other trials, or diverges."""
+
+    def report(epoch: int, logs: dict[str, float]) -> None:
+        trial.report(logs[metric], epoch + 1)
+        if trial.should_prune():
+            raise optuna.TrialPruned
+
+    keras.backend.clear_session()
+    training = Training(recipe.replace(**trial.params), records, tf.distribute.get_strategy())
+    training.fit([keras.callbacks.LambdaCallback(on_epoch_end=report)])
+    if training.diverged:
+        raise optuna.TrialPruned
+    return training.state.history[training.state.kept_epoch - 1][metric]
 
 
 def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
@@ -98,13 +101,8 @@ def _open_study(folder: Path, identity: str, epochs: int) -> optuna.Study:
     return study
 
 
-def _report(trial: optuna.Trial, metric: str, epoch: int, logs: dict[str, float]) -> None:
-    trial.report(logs[metric], epoch + 1)
-    if trial.should_prune():
-        raise optuna.TrialPruned
-
-
-def _write_best(folder: Path, study: optuna.Study, name: str, values: dict[str, Any], defaults: dict[str, Any]) -> Path:
-    changed = {setting: value for setting, value in (values | study.best_params).items() if value != defaults[setting]}
-    write_text(folder / RESULT_FILE, RecipeFile(recipe=name, settings=changed).model_dump_json(indent=1))
+def _write_best(folder: Path, study: optuna.Study, recipe: Recipe, records: Records) -> Path:
+    best, defaults = recipe.values() | study.best_params, get_recipe(recipe.name).sized_for(records).values()
+    changed = {setting: value for setting, value in best.items() if value != defaults[setting]}
+    write_text(folder / RESULT_FILE, RecipeFile(recipe=recipe.name, settings=changed).model_dump_json(indent=1))
     return folder / RESULT_FILE

@@ -22,6 +22,13 @@ def test_settings_are_converted_and_reach_networks_and_steps():
     assert get_recipe("bert").epochs == 70
 
 
+def test_text_for_an_argument_with_no_annotation_follows_its_default():
+    def network(num_classes, width=8, rate=0, gated=True, kind="plain"): ...
+
+    options = get_recipe("bert", network=network, width="6", rate="0.5", gated="false", kind="7").network_options
+    assert repr(options) == repr({"width": 6, "rate": 0.5, "gated": False, "kind": "7"})
+
+
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_a_recipes_own_values_give_it_back_through_a_file(recipe, tmp_path):
     (tmp_path / "recipe.json").write_text(json.dumps({"recipe": recipe.name, "settings": recipe.values()}))

@@ -22,6 +22,12 @@ def test_the_cnns_space_is_the_published_one():
     assert spans(get_recipe("bert"))["learning_rate"] == pytest.approx((1.6e-4, 2.4e-4))
 
 
+def test_a_recipe_may_name_its_own_ranges():
+    found = spans(get_recipe("bert", search_ranges={"num_layers": (2, 6), "probability": (0.2, 0.6)}))
+    assert (found["num_layers"], found["flip.probability"]) == ((2, 6), (0.2, 0.6))
+    assert found["affine.probability"] == pytest.approx((0.6, 1))
+
+
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_each_space_holds_the_recipes_own_values_and_only_valid_ones(recipe):
     for name, (low, high) in spans(recipe).items():
