@@ -13,12 +13,13 @@ from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
 from slr_tf.core.text import as_name, loosely
 from slr_tf.datasets.folders import list_folders
-from slr_tf.datasets.index_columns import choose_columns, tasks_of
+from slr_tf.datasets.index_columns import by_role, choose_columns, tasks_of
 from slr_tf.datasets.index_files import Sheet, find_sheets, list_tables, read_sheets
 from slr_tf.datasets.label_maps import read_label_map, task_for
 from slr_tf.datasets.path_splits import with_splits_of_paths
 from slr_tf.datasets.ranges import read_ranges, shares_test_frames
 from slr_tf.datasets.split_names import split_named
+from slr_tf.datasets.unlabelled import check_set_apart
 from slr_tf.readers.text import as_id
 from slr_tf.tasks import DEFAULT_TASK, TASKS, Task
 
@@ -47,8 +48,9 @@ def read_index(data: PathLike) -> Index:
     with blaming(data):
         Path(data).stat()
     folder = Path(data) if Path(data).is_dir() else Path(data).parent
-    if sheets := find_sheets(Path(data)):
-        table, kind, used = _read_sheets(sheets, folder)
+    unlabelled: list[Sheet] = []
+    if sheets := find_sheets(Path(data), unlabelled):
+        table, kind, used = _read_sheets(sheets, unlabelled, folder)
     else:
         kind = DEFAULT_TASK
         cells, used = list_folders(folder, read_label_map(folder, kind))
@@ -62,7 +64,7 @@ def read_index(data: PathLike) -> Index:
     return Index(task_for(kind, labels, mapped, folder), folder, table, bool(mapped))
 
 
-def _read_sheets(sheets: list[Sheet], folder: Path) -> tuple[pd.DataFrame, type[Task], str]:
+def _read_sheets(sheets: list[Sheet], unlabelled: list[Sheet], folder: Path) -> tuple[pd.DataFrame, type[Task], str]:
     """The table of clips, their task, and which files and columns were used."""
     if not any(sheet.split == "val" for sheet in sheets):
         # train.csv is also the usual name of a whole index, from which validation clips are still to be drawn.
@@ -73,8 +75,7 @@ def _read_sheets(sheets: list[Sheet], folder: Path) -> tuple[pd.DataFrame, type[
         with blaming(source := sheet.path.parent / sheet.name):
             places = choose_columns(sheet.cells)
             (kind,) = tasks_of(places)
-            cells = sheet.cells.iloc[:, list(places.values())].set_axis(list(places), axis=1)
-            rows = _read_cells(cells, kind, sheet.split)
+            rows = _read_cells(by_role(sheet.cells, places), kind, sheet.split)
         is_supplemental = sheet.name in [each.supplemental_index for each in TASKS.values()] and bool(parts)
         parts.append(rows.assign(supplemental=is_supplemental, place=f"{source}: line " + rows.index.astype(str)))
         kinds.add(kind)
@@ -95,7 +96,12 @@ def _read_sheets(sheets: list[Sheet], folder: Path) -> tuple[pd.DataFrame, type[
         table.loc[main.index, "split"] = split
         used.append("the folders in the paths (as split)")
     _check_repeats(table)
-    skipped = [path.name for path in list_tables(folder) if path not in [sheet.path for sheet in sheets]]
+    for sheet in unlabelled:
+        with blaming(folder / sheet.name):
+            check_set_apart(sheet.cells, table, folder)
+    notes = {sheet.path: " (it lists test clips without labels)" for sheet in unlabelled}
+    others = [path for path in list_tables(folder) if path not in [sheet.path for sheet in sheets]]
+    skipped = [path.name + notes.get(path, "") for path in others]
     lists = {f"{files}, with": used, "Columns not used:": unused, "Tables not used:": skipped}
     report = ". ".join(f"{title} {_some(names)}" for title, names in lists.items() if names)
     return table.drop(columns="place"), kind, report

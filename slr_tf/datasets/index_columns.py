@@ -71,6 +71,11 @@ def choose_columns(cells: pd.DataFrame) -> dict[str, int]:
     return places
 
 
+def by_role(cells: pd.DataFrame, places: dict[str, int]) -> pd.DataFrame:
+    """The columns that `choose_columns` chose, each named by its role."""
+    return cells.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+
+
 def _names() -> dict[str, list[str]]:
     labels = {kind.column: list(map(_key, (kind.column, *kind.column_aliases))) for kind in TASKS.values()}
     return {"path": _PATH_NAMES.split(), **labels, **{role: names.split() for role, names in _OTHER_NAMES.items()}}

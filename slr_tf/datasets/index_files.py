@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,35 +42,39 @@ class NoIndexError(InputError):
         self.header = header
 
 
-def find_sheets(data: Path) -> list[Sheet]:
-    """The index that `data` is or holds, with the files of its other splits. Nothing if a folder holds no index."""
+def find_sheets(data: Path, unlabelled: list[Sheet]) -> list[Sheet]:
+    """The index that `data` is or holds, with the files of its other splits. Nothing if a folder holds no index.
+
+    A file that lists test clips without their labels is added to `unlabelled` instead.
+    """
     folder = data if data.is_dir() else data.parent
     if not data.is_dir() or (folder / "train.csv").exists():
         main = folder / "train.csv" if data.is_dir() else data
         sheets = read_sheets(main)
-        if not (split := split_mentioned(main.stem)):
+        if not (own_split := split_mentioned(main.stem)):
             return sheets
-        others = [path for path in list_tables(folder) if split_mentioned(path.stem) not in ("", split)]
-        for name in SPLITS:
-            paths = [path for path in others if split_mentioned(path.stem) == name]
+        for split in (each for each in SPLITS if each != own_split):
+            paths = [path for path in list_tables(folder) if split_mentioned(path.stem) == split]
             alike = [path for path in paths if without_split(path.stem) == without_split(main.stem)]
             same_kind = [path for path in alike if path.suffix == main.suffix]
-            sheets += _only_index(same_kind or alike or (paths if data.is_dir() else []))
+            found = list(_indexes(same_kind or alike or (paths if data.is_dir() else []), unlabelled))
+            _check_one_file(found)
+            sheets += found
         return sheets
-    sheets = list(_indexes(list_tables(folder)))
+    sheets = list(_indexes(list_tables(folder), unlabelled))
     by_split = [split_mentioned(path.stem) for path in {sheet.path for sheet in sheets}]
     if not all(by_split) or len(set(by_split)) < len(by_split):
         _check_one_file(sheets)
     return sorted(sheets, key=lambda sheet: ("", *SPLITS).index(sheet.split))
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """The table of a text file, or each worksheet that lists clips."""
+def read_sheets(path: Path, lacks: Callable[[Iterable[str]], object] = missing_column) -> list[Sheet]:
+    """The table of a text file, or each worksheet that lists clips: those whose header `lacks` nothing."""
     with blaming(path, csv.Error, *DAMAGE):
         if path.suffix.lower() in UNREAD_SUFFIXES:
             raise InputError(f"a {path.suffix} index is not read; save it as one of {', '.join(INDEX_SUFFIXES)}")
-        tables = _read_workbook(path) if path.suffix.lower() == ".xlsx" else {"": _read_text(path)}
-        indexes = {title: _cells(*table) for title, table in tables.items() if not missing_column(table[0])}
+        tables = _read_workbook(path) if path.suffix.lower() == ".xlsx" else {"": _read_text(path, lacks)}
+        indexes = {title: _cells(*table) for title, table in tables.items() if not lacks(table[0])}
         if len(indexes) > 1 and not all(map(split_mentioned, indexes)):
             raise InputError(f"its sheets {' and '.join(indexes)} list clips; keep one, or name each as a split")
     if not indexes:
@@ -90,19 +94,20 @@ def list_tables(folder: Path) -> list[Path]:
     return [path for path in visible(folder) if path.suffix.lower() in INDEX_SUFFIXES]
 
 
-def _indexes(paths: list[Path]) -> Iterator[Sheet]:
+def _indexes(paths: list[Path], unlabelled: list[Sheet]) -> Iterator[Sheet]:
     for path in paths:
         try:
             yield from read_sheets(path)
         except NoIndexError as error:
-            # Clips that it sets apart for testing would be trained on.
-            if split_named(re.sub("labels?|list|index|metadata", "", path.stem.lower())):
+            split = split_named(re.sub("labels?|list|index|metadata", "", path.stem.lower()))
+            if split == "test" and not _lacks_path(error.header):
+                unlabelled += read_sheets(path, _lacks_path)
+            elif split:  # the clips that it sets apart might be trained on
                 raise InputError(f"{error}. Its name is that of a split, so correct it or move it away") from None
 
 
-def _only_index(paths: list[Path]) -> list[Sheet]:
-    _check_one_file(sheets := list(_indexes(paths)))
-    return sheets
+def _lacks_path(header: Iterable[str]) -> bool:
+    return "path" not in known_columns(header)
 
 
 def _check_one_file(sheets: list[Sheet]) -> None:
@@ -128,9 +133,9 @@ def _read_workbook(path: Path) -> dict[str, _Table]:
     return tables
 
 
-def _read_text(path: Path) -> _Table:
+def _read_text(path: Path, lacks: Callable[[Iterable[str]], object]) -> _Table:
     first, header, delimiter, body = read_delimited(path, _known, str.strip)
-    if missing_column(header):
+    if lacks(header):
         return header, {}
     if body.count("\n") > MAX_CLIPS:
         raise InputError(f"it is past the limit of {MAX_CLIPS:,} clips")

@@ -153,3 +153,41 @@ def test_no_arrangement_of_folders_and_columns_trains_on_a_test_clip(tmp_path):
         assert set(clips.label) == {"hi", "no", "yes"}
         assert set(clips.signer) <= {"", "ana", "ben", "cy"}
     assert read > 90
+
+
+_SEQUENCES = "path,sequence_id,phrase\nf,1,hi\nf,2,no\n"
+
+
+@pytest.mark.parametrize(
+    ("index", "listed"),
+    [
+        ("path,sign\ntrain/0.npy,hi\n", "path,participant_id\ntest/0.npy,7\n"),
+        ("path,sign\ntrain/0.npy,hi\n", "file\n0.npy\n"),  # which is a file of its own
+        ("path,sign,split\na,hi,train\nb,hi,test\n", "path\nb\n"),
+        (_SEQUENCES, "path,sequence_id\nf,3\n"),
+        ("path,sign,frame_start,frame_end\na,hi,1,5\n", "path,frame_start,frame_end\na,6,9\n"),
+        ("path,sign\na,hi\n", "path\n"),
+    ],
+)
+def test_a_list_of_test_clips_without_labels_is_left_out_and_named(tmp_path, caplog, index, listed):
+    alone = read_index(write_files(tmp_path, ["0.npy"], {"train.csv": index}))
+    with caplog.at_level(logging.INFO):
+        assert read_index(write_files(tmp_path, [], {"test.csv": listed})).table.equals(alone.table)
+    assert "Tables not used: test.csv (it lists test clips without labels)." in caplog.text
+
+
+@pytest.mark.parametrize("name", ["train.csv", "index.csv"])
+@pytest.mark.parametrize(
+    ("index", "listed"),
+    [
+        *(("path,sign\nhi/0.npy,hi\n", f"path\n{each}\n") for each in ("hi/0.npy", ".\\hi\\0.npy", "0.npy", "0")),
+        ("path,sign,split\na,hi,train\nb,hi,val\n", "path\nb\n"),
+        ("path,sequence_id,sign\na,1,hi\n", "path,sequence_id\na,2\n"),
+        (_SEQUENCES, "path,sequence_id\nf,2.0\n"),
+        (_SEQUENCES, "path\nf\n"),
+        ("path,sign,frame_start,frame_end\na,hi,1,5\n", "path,frame_start,frame_end\na,3,9\n"),
+    ],
+)
+def test_a_test_clip_without_a_label_is_never_trained_or_validated_on(tmp_path, name, index, listed):
+    with pytest.raises(InputError, match=r"test\.csv: line 2: it lists .* would train or validate on"):
+        read_index(write_files(tmp_path, ["hi/0.npy"], {name: index, "test.csv": listed}))
