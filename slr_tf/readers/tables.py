@@ -1,5 +1,6 @@
 """Parquet and CSV files behind one interface, and their columns as NumPy arrays."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from functools import reduce
@@ -14,8 +15,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from slr_tf.core.errors import InputError
+from slr_tf.readers.checks import warn_unread
 from slr_tf.readers.text import as_id, column_name, read_delimited
 
+_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 _NUMBERS = {
     **{pa.from_numpy_dtype(kind): kind for kind in map(np.dtype, ("f4", "f8"))},
     **{pa.from_numpy_dtype(kind): kind for kind in map(np.dtype, ("i1", "i2", "i4", "i8", "u1", "u2"))},
@@ -84,10 +87,22 @@ class CsvTable(Table):
             ),
         )
         self._table = table.filter(reduce(pc.or_, map(pc.is_valid, table.columns))).rename_columns(list(places))
+        if any(_ends_in_total(self._table[name]) for name in ("sequence_id", "frame") if name in places):
+            warn_unread(f"the row of totals at the end of {path}")
+            self._table = self._table[:-1]
         self.group_sizes = [self._table.num_rows]
 
     def read(self, names: Sequence[str], group: int | None = None) -> dict[str, pa.ChunkedArray]:
         return {name: pc.utf8_trim_whitespace(self._table[name]) for name in names}
+
+
+def _ends_in_total(column: pa.ChunkedArray) -> bool:
+    """Whether the last cell is a spreadsheet's "Total". Among named clips of one frame each, it may be one of them."""
+    if len(column) < 2 or not _TOTAL.fullmatch(str(column[-1])):
+        return False
+    above = column[:-1].to_pylist()
+    are_named_frames = len(set(above)) == len(above) and not all(str(cell).strip().isdecimal() for cell in above)
+    return column[-1].as_py() not in above and not are_named_frames
 
 
 def _places(header: Sequence[str], known: frozenset[str]) -> dict[str, int]:

@@ -105,3 +105,23 @@ def test_a_csv_file_as_a_spreadsheet_saves_it(tmp_path):
     expected = np.full((1, 543, 3), np.nan)
     expected[0, 490] = 0.25, 0.5, 0
     assert_array_equal(read_landmarks(tmp_path / "clip.CSV"), expected)
+
+
+@pytest.mark.parametrize("sums", [True, False])
+@pytest.mark.parametrize("lengths", [{7: 2, 8: 3}, {"hi": 2, "no": 1}, {7: 1, 8: 1}])
+def test_a_spreadsheets_row_of_totals_is_no_sequence(tmp_path, caplog, lengths, sums):
+    clips = {name: random_clip(0, frames, gaps=0) for name, frames in lengths.items()}
+    table = wide_table(clips)
+    pd.concat([table, (table.sum() * (1 if sums else np.nan)).to_frame("Total").T]).to_csv(
+        tmp_path / "clips.csv", index_label="sequence_id"
+    )
+    found = dict(read_clips(tmp_path / "clips.csv"))
+    assert list(found) == list(map(str, clips))
+    assert_array_equal(np.concatenate(list(found.values())), np.concatenate(list(clips.values())))
+    assert "the row of totals at the end of" in caplog.text
+
+
+@pytest.mark.parametrize("lengths", [{"hi": 2, "Total": 2}, {"hi": 1, "no": 1, "Total": 1}, {"Total": 1}])
+def test_a_clip_may_be_named_total(tmp_path, lengths):
+    wide_table({name: random_clip(0, frames, gaps=0) for name, frames in lengths.items()}).to_csv(tmp_path / "a.csv")
+    assert {name: len(clip) for name, clip in read_clips(tmp_path / "a.csv")} == lengths
