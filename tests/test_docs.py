@@ -1,4 +1,6 @@
 import re
+import tomllib
+from unittest.mock import patch
 
 import nbformat
 from nbclient import NotebookClient
@@ -7,9 +9,11 @@ from slr_tf.__main__ import COMMANDS
 from slr_tf.recipes import RECIPES
 from tests.support import ROOT, python_examples
 
-PAGES = [ROOT / "README.md", ROOT / "tfrecords/README.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "tfrecords/README.md", *(ROOT / "docs").glob("*.md")]
+NOTEBOOK = ROOT / "docs/quickstart.ipynb"
 
 
+@patch.dict(RECIPES)  # an example registers a recipe
 def test_the_python_examples_run(sign_data, tmp_path, monkeypatch):
     """The one that needs MediaPipe runs in test_installs.py."""
     (tmp_path / "data").symlink_to(sign_data)
@@ -24,7 +28,11 @@ def test_the_python_examples_run(sign_data, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", page.read_text())]
+    links = [
+        (page, target or page.name, anchor)
+        for page in (*PAGES, NOTEBOOK)
+        for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text())
+    ]
     assert links
     for page, target, anchor in links:
         assert (page.parent / target).exists(), (page.name, target)
@@ -39,12 +47,19 @@ def test_every_recipe_and_plain_setting_is_documented():
     assert [name for name in (*RECIPES, *plain) if f"`{name}`" not in page] == []
 
 
+def test_the_architecture_table_follows_the_layers():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    (layers,) = (contract["layers"] for contract in contracts if contract["type"] == "layers")
+    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    assert [" | ".join(re.findall(r"\w+", cell)) for cell in cells] == layers[::-1]
+
+
 def test_the_reference_lists_every_command():
     assert re.findall(r"slr_tf (\w+) --help", (ROOT / "docs/reference/commands.rst").read_text()) == list(COMMANDS)
 
 
 def test_the_notebook_trains_a_model_that_recognises_a_held_out_clip(tmp_path, monkeypatch):
-    notebook = nbformat.read(ROOT / "docs/quickstart.ipynb", as_version=4)
+    notebook = nbformat.read(NOTEBOOK, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "clear the outputs before committing"
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
