@@ -3,7 +3,7 @@
 One on landmarks is any `(Batch, Random) -> Batch`; one on features is any `(FeatureBatch, Random) -> FeatureBatch`.
 """
 
-from slr_tf.augment.affine import Affine, PartRotation, PartScale, PartShift
+from slr_tf.augment.affine import Affine, AspectRatio, PartRotation, PartScale, PartShift
 from slr_tf.augment.augmentation import Augmentation, ClipAugmentation, Random
 from slr_tf.augment.finger_tree import FingerTree
 from slr_tf.augment.hands import DropBody, DropPosePoints, HandTurn
@@ -16,6 +16,7 @@ from slr_tf.augment.timing import Linger, TimeRescale, WarpTime
 
 __all__ = [
     "Affine",
+    "AspectRatio",
     "Augmentation",
     "BlendFrames",
     "ClipAugmentation",

@@ -2,8 +2,10 @@
 
 import math
 from abc import abstractmethod
+from typing import Annotated
 
 import tensorflow as tf
+from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from slr_tf.augment.augmentation import ClipAugmentation, Positive, Random
@@ -35,6 +37,22 @@ class Affine(ClipAugmentation):
         centre = tf.constant([[_IMAGE_CENTRE]])
         offset = centre - multiply(centre, matrix) + random.symmetric([clips.count, 1, 3], self.shift) * _XY
         return clips.with_frames(multiply(clips.frames, clips.per_frame(matrix))).shifted(offset)
+
+
+@dataclass(frozen=True)
+class AspectRatio(ClipAugmentation):
+    """Make the picture wider or narrower. MediaPipe measures z in widths too, so that changes with x.
+
+    Args:
+        factor: The largest change either way. An upright phone and a webcam differ about threefold.
+    """
+
+    factor: Annotated[float, Field(ge=1)] = 3.0
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        stretch = tf.exp(random.symmetric([clips.count, 1, 1], math.log(self.factor)) * (1.0, 0.0, 1.0))
+        return clips.with_frames(multiply(clips.frames, clips.per_frame(stretch * tf.eye(3))))
 
 
 class _PartAugmentation(ClipAugmentation):

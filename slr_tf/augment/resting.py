@@ -49,8 +49,8 @@ class RaiseAndLower(ClipAugmentation):
     """
 
     frames: PositiveInt = 26
-    rest: NonNegativeInt = 30
-    depth: tuple[Positive, Positive] = (1.5, 11.0)
+    rest: NonNegativeInt = 15
+    depth: tuple[Positive, Positive] = (2.0, 9.0)
 
     def transform(self, batch: Batch, random: Random) -> Clips:
         clips, count = batch.clips, 2 * batch.clips.count
@@ -91,7 +91,7 @@ class RaiseAndLower(ClipAugmentation):
             shape = points - wrist
             # In passing, a hand takes shapes that are loose, or that would be letters if they were held.
             letter, loose = (_choose(shapes, held.count, random) for shapes in (letters, _LOOSE_HANDS))
-            passing = tf.where(random.chance([held.count, 1, 1], 0.4), letter, loose)
+            passing = tf.where(random.chance([held.count, 1, 1], 0.3), letter, loose)
             shape += (held.per_frame(passing) * (inward, 1, 1) * scale - shape) * relaxed
             rotation = _rotation(held.per_frame(_hanging_turn(random, held.count, inward)) * turned)
             fall = (_Y + _X * inward * sideways) * depth * fallen * held.per_frame(size)

@@ -1,7 +1,5 @@
 """Hand shapes and paths, normalised by hand size, for the default fingerspelling recipe."""
 
-from typing import Any, ClassVar
-
 import keras
 import tensorflow as tf
 
@@ -17,12 +15,10 @@ _POINTS = tuple(point for part in _PARTS for point in part)
 _SEEN_TOGETHER = 0.2
 # A hand far from the pose's wrists counts for this much in that choice. Not 0, as the pose may be wrong.
 _BYSTANDER_WEIGHT = 0.2
-# In hand sizes below the height of spelling: where a hand starts to count as lowered, and where it fully does.
-_LOWERED_FROM, _LOWERED_AT = 1.5, 2.5
-# What a lowered frame counts for in a mean. Not 0, because a part may be seen in no other frames.
-_LOWERED_WEIGHT = 1e-3
-# No picture is more than this many times as wide as another.
-_MAX_STRETCH = 5.0
+# In hand sizes. A wrist this far below the height of spelling is lowered.
+_LOWERED = 1.8
+# The height of spelling is the wrist's mean height, leaving out the frames that are this far below it.
+_BELOW_MEAN = 0.75
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -33,12 +29,10 @@ class HandFeatures(Preprocessor):
 
     - A shape is a hand (xyz) or the lips (xy) about its own centre, with a root mean square radius of 1.
     - The paths (xy) are those of these three centres, the shoulders and the elbows, in sizes of the leading hand. Each
-      is measured from its mean over the frames in which the leading hand is raised.
+      is measured from its mean over the clip.
     - A change is since the frame before. Whatever involves a missing point is 0.
 
-    Args:
-        even_axes: Whether to stretch x and z until the raised leading hand is, on average, as wide as it is tall. That
-            undoes the picture's aspect ratio, which differs threefold between an upright phone and a webcam.
+    Where the leading hand is lowered, it counts as missing, because it spells nothing there.
     """
 
     BLOCKS = (
@@ -46,32 +40,18 @@ class HandFeatures(Preprocessor):
         *(("lips_shape", 40), ("lips_shape_change", 40), ("paths", 14), ("paths_change", 14), ("parts_seen", 3)),
     )
 
-    unsaved_options: ClassVar = {"even_axes": False}
-
-    def __init__(self, even_axes: bool = True, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.even_axes = even_axes
-
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        points = _right_handed(clips)
-        lead, _ = split(points, [len(RIGHT_HAND), len(_POINTS) - len(RIGHT_HAND)])
-        variance, is_whole = tf.math.reduce_variance(lead.values, 1, True), tf.reduce_min(lead.present, 1, True)
-        weight = 1 - (1 - _LOWERED_WEIGHT) * _lowered(lead.values[:, :1, 1:2], variance[..., 1:2], is_whole, clips)
-        if self.even_axes:
-            width, height, _ = tf.split(clip_mean(variance, is_whole * weight, clips) + TINY, 3, -1)
-            stretch = tf.clip_by_value(tf.sqrt(height / width), 1 / _MAX_STRETCH, _MAX_STRETCH)
-            points = Masked(points.values * (stretch * (1.0, 0.0, 1.0) + (0.0, 1.0, 0.0)), points.present)
-
-        lead, other, lips, arms = split(points, [len(part) for part in _PARTS])
+        lead, other, lips, arms = split(_right_handed(clips), [len(part) for part in _PARTS])
+        lead = _while_raised(lead, clips)
         parts = [_in_own_frame(part) for part in (lead, other, Masked(lips.values[..., :2], lips.present))]
         shapes, centres, sizes = zip(*parts, strict=True)
 
         seen = tf.concat([centre.present for centre in centres], 1)
         places = tf.concat([points.values[..., :2] for points in (*centres, arms)], 1)
         present = tf.concat([seen, arms.present], 1)
-        hand_size = clip_mean(sizes[0], centres[0].present * weight, clips)
+        hand_size = clip_mean(sizes[0], centres[0].present, clips)
         per_hand_size = step(hand_size) / (hand_size + TINY)
-        paths = Masked((places - clip_mean(places, present * weight, clips)) * per_hand_size * present, present)
+        paths = Masked((places - clip_mean(places, present, clips)) * per_hand_size * present, present)
 
         blocks = [
             flatten(values) for points in (*shapes, paths) for values in (points.values, change_since(points, clips, 1))
@@ -96,14 +76,16 @@ def _right_handed(clips: Clips) -> Masked:
     )
 
 
-def _lowered(y: tf.Tensor, y_variance: tf.Tensor, seen: tf.Tensor, clips: Clips) -> tf.Tensor:
-    """[frames, 1, 1], from 0 to 1. The height of spelling is the mean of the wrist's heights `y` above their mean."""
+def _while_raised(hand: Masked, clips: Clips) -> Masked:
+    y, is_whole = hand.values[..., 1:2], tf.reduce_min(hand.present, 1, keepdims=True)
     # From y alone, so that the aspect ratio plays no part.
-    mean_size, mean_y = tf.sqrt(2 * clip_mean(y_variance, seen, clips)), clip_mean(y, seen, clips)
-    # The margin keeps a hand that never moves among the higher frames.
-    spelling_y = clip_mean(y, seen * tf.clip_by_value((mean_y - y) / (mean_size + TINY) + 0.1, 0.0, 1.0), clips)
-    below = (y - spelling_y) / (mean_size + TINY)
-    return tf.clip_by_value((below - _LOWERED_FROM) / (_LOWERED_AT - _LOWERED_FROM), 0.0, 1.0) * seen
+    size = tf.sqrt(2 * clip_mean(tf.math.reduce_variance(y, 1, keepdims=True), is_whole, clips))
+    wrist_y, counted = y[:, :1], is_whole
+    # The first round leaves out the rests, and the second the way up and down.
+    for _ in range(2):
+        counted = is_whole * step(clip_mean(wrist_y, counted, clips) + _BELOW_MEAN * size - wrist_y)
+    is_raised = 1 - is_whole * step(wrist_y - clip_mean(wrist_y, counted, clips) - _LOWERED * size)
+    return Masked(hand.values * is_raised, hand.present * is_raised)
 
 
 def _in_own_frame(part: Masked) -> tuple[Masked, Masked, tf.Tensor]:

@@ -23,6 +23,7 @@ IN_PLACE = [
     augment.FingerTree,
     augment.ReplaceParts,
     augment.HandTurn,
+    augment.AspectRatio,
     augment.Tremor,
 ]
 ALL = [
@@ -129,6 +130,13 @@ def test_lingering_keeps_the_order_of_frames_and_slows_holds_most():
         assert 0 < np.diff(time).min() <= np.diff(time).max() < 1.001
     time = np.concatenate(times)
     assert ((time > 10) & (time < 19)).sum() > 2 * ((time > 25) & (time < 34)).sum()
+
+
+def test_the_aspect_ratio_stretches_x_and_z_alike():
+    for old, new in pairs(augment.AspectRatio(1, factor=2), batch_of(gaps=0)):
+        stretch = new[0, 0, 0] / old[0, 0, 0]
+        assert 0.5 <= stretch <= 2
+        assert_allclose(new, old * (stretch, 1, stretch), atol=1e-6)
 
 
 def test_parts_of_the_pose_go_whole_and_for_the_whole_clip():

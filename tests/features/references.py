@@ -55,11 +55,8 @@ def hand_blocks(clip):
         lead, other = other * (-1, 1, 1), lead * (-1, 1, 1)
         lips, arms = lips[:, (10 - np.arange(20)) % 20] * (-1, 1), arms[:, [1, 0, 3, 2]] * (-1, 1)
     y = lead[:, 0, 1] / np.sqrt(2 * np.nanmean(lead[..., 1].var(1)))
-    spelling_y = average(y, np.nan_to_num(np.clip(np.nanmean(y) - y + 0.1, 0, 1)))
-    weight = 1 - 0.999 * np.nan_to_num(np.clip(y - spelling_y - 1.5, 0, 1))
-    width, height, _ = np.sqrt(average(lead.var(1), weight[:, None]) + 1e-12)
-    stretch = np.array([height / width, 1, height / width]).clip(1 / 5, 5)
-    lead, other, lips, arms = (part * stretch[: part.shape[-1]] for part in (lead, other, lips, arms))
+    spelling_y = np.mean(y[y < np.mean(y[y < np.nanmean(y) + 0.75]) + 0.75])
+    lead = np.where((y > spelling_y + 1.8)[:, None, None], np.nan, lead)
 
     blocks, centres, sizes = {}, [], []
     for name, part in (("lead", lead), ("other", other), ("lips", lips)):
@@ -69,7 +66,7 @@ def hand_blocks(clip):
         blocks[f"{name}_shape_change"] = change(blocks[f"{name}_shape"])
 
     places = np.concatenate([*(centre[..., :2] for centre in centres), arms], 1)
-    blocks["paths"] = (places - average(places, weight[:, None, None])) / (average(sizes[0], weight) or np.nan)
+    blocks["paths"] = (places - np.nanmean(places, 0)) / np.nanmean(sizes[0])
     blocks["paths_change"] = change(blocks["paths"])
     blocks["parts_seen"] = ~np.isnan(places[:, :3, 0]) * 1.0
     return {name: np.nan_to_num(block) for name, block in blocks.items()}

@@ -158,7 +158,7 @@ def test_on_kaggle_clips_the_transformers_read_the_published_hand(originals):
 
 
 def test_options_are_saved_and_a_model_without_them_keeps_its_features():
-    for layer, option in ((CraftedFeatures, "by_movement"), (SideFeatures, "fill_pose"), (HandFeatures, "even_axes")):
+    for layer, option in ((CraftedFeatures, "by_movement"), (SideFeatures, "fill_pose")):
         config = layer().get_config()
         assert getattr(layer.from_config(config), option) is True
         del config[option]
@@ -176,15 +176,14 @@ def test_a_wrist_at_zero_is_a_point_and_other_layouts_are_refused(layer):
             layer()(np.ones((6, points, 3), np.float32))
 
 
-def test_a_long_rest_does_not_move_the_place_of_spelling():
-    clip = Signer.number(0).spell("abcdef", np.random.default_rng(0))
-    rest = np.repeat(clip[~np.isnan(clip[:, RIGHT[0], 0])][:1], 150, 0)
-    rest[:, RIGHT, 1] += 0.4
-    tidy, rested = (
-        columns(HandFeatures()(each)["features"][0].numpy(), HandFeatures.BLOCKS)["paths"][: len(clip), :2]
-        for each in (clip, np.concatenate([clip, rest]))
-    )
-    assert_allclose(rested, tidy, atol=0.05)
+@pytest.mark.parametrize(("frames", "drop", "spells"), [(150, 0.4, False), (5, 0.2, False), (6, -0.2, True)])
+def test_a_lowered_hand_counts_as_missing_and_a_high_gesture_hides_nothing(frames, drop, spells):
+    clip = Signer.number(0).spell("abcdefgh", np.random.default_rng(0))
+    added = np.repeat(clip[~np.isnan(clip[:, RIGHT[0], 0])][:1], frames, 0)
+    added[:, RIGHT, 1] += drop
+    tidy, longer = (HandFeatures()(each)["features"][0].numpy()[:, :63] for each in (clip, np.r_[clip, added]))
+    assert_array_equal(longer[: len(clip)], tidy)
+    assert longer[len(clip) :].any() == spells
 
 
 def test_trained_models_keep_their_choice_of_lip_pairs():
@@ -193,12 +192,12 @@ def test_trained_models_keep_their_choice_of_lip_pairs():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_hand_features_ignore_place_size_aspect_ratio_and_leading_hand(seed):
+def test_hand_features_ignore_place_size_and_leading_hand(seed):
     clip = random_clip(seed, 500)
     clip[::2, LEFT] = np.nan
     mirrored = clip.copy()
     mirrored[:, MODEL_POINTS] = clip[:, [MIRROR[point] for point in MODEL_POINTS]] * (-1, 1, 1) + (1, 0, 0)
     expected = HandFeatures()(clip)["features"]
     assert expected.shape[1] == 500
-    for changed in (clip * 0.4 + 0.3, clip * np.float32([0.4, 1, 0.4]), mirrored):
+    for changed in (clip * 0.4 + 0.3, mirrored):
         assert_allclose(HandFeatures()(changed)["features"], expected, atol=1e-3)
