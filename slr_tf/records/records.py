@@ -1,6 +1,7 @@
 """A folder of records, opened for reading."""
 
 import copy
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,7 +40,7 @@ class Records:
         table = self._locate(CLIP_TABLE_NAME)
         self._hold = Hold(table)
         with blaming(table, ValueError, tf.errors.OpError), tf.io.gfile.GFile(table, "rb") as file:
-            self._stored = pd.read_parquet(file)
+            self._stored = pd.read_parquet(io.BytesIO(file.read()))
         self.table = self._stored.assign(split=self.division.apply(self._stored))
 
     @property
