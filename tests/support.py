@@ -31,7 +31,16 @@ TINY = {
     "bert": _TRANSFORMER,
     "deberta": _TRANSFORMER,
     "conformer": {"num_layers": 3, "hidden_dim": 16, "intermediate_dim": 32, "epochs": 1, "batch_size": 32},
-    "speller": {"num_layers": 3, "hidden_dim": 32, "intermediate_dim": 64, "epochs": 18, "learning_rate": 0.01},
+    "speller": {
+        "num_layers": 3,
+        "hidden_dim": 32,
+        "intermediate_dim": 64,
+        "epochs": 24,
+        "learning_rate": 0.01,
+        # Slow spelling and other cameras take more than a few hundred steps to learn.
+        "linger.probability": 0.1,
+        "aspect_ratio.probability": 0.1,
+    },
 }
 QUICK = {"num_layers": 1, "epochs": 2, "augment": False, "optimizer": "adamw"}
 
