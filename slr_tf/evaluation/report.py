@@ -53,7 +53,7 @@ def write_report(evaluation: Evaluation, records: "Records", path: PathLike) -> 
         curves=[(name, _curves(curves, task.metric)) for name, curves in evaluation.curves if curves],
         groups={
             "signer": scores_by(table, "signer") if (table.signer != "").any() else [],
-            "sign": [] if task.per_frame else scores_by(table, "truth"),
+            task.unit: [] if task.per_frame else scores_by(table, "truth"),
         },
         confusions=Counter(pair for each in aligned for pair in each if pair[0] != pair[1]).most_common(_PAIRS),
         worst=[(row, strips[row.Index]) for row in worst.itertuples()],

@@ -87,4 +87,4 @@ def test_no_other_source_file_names_a_task():
                         found.append(f"{file}: {name}")
                     case ast.Attribute(attr=name) if name in names and ast.unparse(node.value) not in ("tf", "np"):
                         found.append(f"{file}: .{name}")
-    assert set(found) <= {"evaluation/report.py: sign"}  # the heading of a table
+    assert not found
