@@ -85,7 +85,6 @@ class ClipAugmentation(Augmentation, ABC):
         changed = self.transform(Batch(given, tf.gather(batch.labels, chosen), chosen_donors), random)
         if changed.length is given.length:
             # With the same lengths the frames can be overwritten where they are, and the others need no copying.
-            return batch.with_frames(
-                tf.tensor_scatter_nd_update(clips.frames, clips.rows(chosen)[:, None], changed.frames)
-            )
+            rows = clips.rows(chosen)[:, None]
+            return batch.with_frames(tf.tensor_scatter_nd_update(clips.frames, rows, changed.frames))
         return replace(batch, clips=clips.put(chosen, changed))

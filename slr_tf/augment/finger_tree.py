@@ -55,7 +55,6 @@ class FingerTree(ClipAugmentation):
         filled = fill_missing(rows)
         x, y = (filled @ np.kron(_BONE_VECTORS, axis) * is_whole for axis in (_X, _Y))
         cos, sin = clips.per_frame(tf.cos(angle) - 1), clips.per_frame(tf.sin(angle))
-        moves = (x * cos - y * sin) @ np.kron(_POINTS_BEYOND, _X.T) + (x * sin + y * cos) @ np.kron(
-            _POINTS_BEYOND, _Y.T
-        )
+        across, down = x * cos - y * sin, x * sin + y * cos
+        moves = across @ np.kron(_POINTS_BEYOND, _X.T) + down @ np.kron(_POINTS_BEYOND, _Y.T)
         return tf.reshape(rows + moves, [-1, len(LEFT_HAND), 3])

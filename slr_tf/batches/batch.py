@@ -111,9 +111,8 @@ class Clips(Timeline):
     def put(self, indices: tf.Tensor, others: "Clips") -> "Clips":
         """With `others`, of any length, in place of some of the clips."""
         both = Clips(tf.concat([self.length, others.length], 0), tf.concat([self.frames, others.frames], 0))
-        return both.take(
-            tf.tensor_scatter_nd_update(tf.range(self.count), indices[:, None], self.count + tf.range(others.count))
-        )
+        order = tf.tensor_scatter_nd_update(tf.range(self.count), indices[:, None], self.count + tf.range(others.count))
+        return both.take(order)
 
     def shifted(self, offset: tf.Tensor) -> "Clips":
         """Each clip moved by its `offset` [clips, 1, 3]."""

@@ -1,7 +1,9 @@
 """The errors that users are meant to see."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 _FAULTS_SHOWN = 100
 
@@ -60,6 +62,13 @@ def check_format_version(found: object, supported: int) -> None:
         raise InputError("it has no format version, so slr_tf did not write it")
     if found > supported:
         raise InputError(f"its format version is {found} and this slr_tf reads up to {supported}; upgrade slr_tf")
+
+
+def load_versioned(data: bytes, supported: int) -> dict[str, Any]:
+    """A stored JSON object, unless its format version is missing or too new."""
+    content = json.loads(data)
+    check_format_version(content.get("format_version"), supported)
+    return content
 
 
 @contextmanager

@@ -103,9 +103,9 @@ def positions(points: Sequence[int], within: Sequence[int]) -> list[int]:
     return [within.index(point) for point in points]
 
 
-def column_names(points: Sequence[int], axes: str = "xyz") -> list[str]:
+def column_names(points: Sequence[int]) -> list[str]:
     """Wide-table columns such as `x_left_hand_0`, point by point."""
-    return [f"{axis}_{POINT_NAMES[point]}" for point in points for axis in axes]
+    return [f"{axis}_{POINT_NAMES[point]}" for point in points for axis in "xyz"]
 
 
 def expand(clip: Clip, points: Sequence[int]) -> Clip:

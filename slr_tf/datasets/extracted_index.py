@@ -1,6 +1,5 @@
 """The index and label map that `extract` writes, which users edit and later extractions add to."""
 
-import json
 import logging
 import re
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
-from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.errors import InputError, blaming, load_versioned
 from slr_tf.core.files import check_replaceable, write_text
 from slr_tf.core.text import loosely
 from slr_tf.datasets.index_columns import choose_columns, known_columns
@@ -57,8 +56,7 @@ class ExtractedIndex:
         self.mapped = read_label_map(root, kind)
         if (root / _LEDGER).exists():
             with blaming(root / _LEDGER, ValueError, AttributeError):
-                content = json.loads((root / _LEDGER).read_bytes())
-                check_format_version(content.get("format_version"), _FORMAT_VERSION)
+                content = load_versioned((root / _LEDGER).read_bytes(), _FORMAT_VERSION)
                 self.entries = _Ledger.model_validate(content).entries
         if (root / "train.csv").exists() and (root / "train.csv").stat().st_size:
             self._read_rows(root / "train.csv")

@@ -122,10 +122,8 @@ def _read_levels(clips: list[Path], mapped_signs: Collection[str]) -> pd.DataFra
         # Where the splits have their own folders, train and test are signs like any other.
         if not (is_sign and splits and not _holds_splits(folders, level, mapped_signs)):
             _refuse_split_names(sorted(set(folders[level])), is_sign, mapped_signs)
-    roles = dict(zip(rest[::-1], (DEFAULT_TASK.column, "participant_id"), strict=False)) | dict.fromkeys(
-        splits, "split"
-    )
-    table = folders.rename(columns=roles)
+    roles = dict(zip(rest[::-1], (DEFAULT_TASK.column, "participant_id"), strict=False))
+    table = folders.rename(columns=roles | dict.fromkeys(splits, "split"))
     if (signs := table[DEFAULT_TASK.column]).nunique() < 2:
         raise InputError(f"it has no index, and all its clips are in one folder, {signs[0]}")
     return table.assign(split=table.split.map(split_mentioned)) if splits else table

@@ -80,9 +80,8 @@ class EfficientNet(Network):
                 self.taps.append(len(self.blocks) - 1)
             for repeat in range(stage.repeats):
                 layout = stage._replace(stride=1) if repeat else stage
-                self.blocks.append(
-                    InvertedResidual(channels, layout, depthwise, limit, name=f"block_{number}_{repeat}")
-                )
+                block = InvertedResidual(channels, layout, depthwise, limit, name=f"block_{number}_{repeat}")
+                self.blocks.append(block)
                 channels = stage.filters
         self.taps.append(len(self.blocks) - 1)
         self.head = ConvNorm(Pointwise(head_filters, name="conv"), limit, name="head")

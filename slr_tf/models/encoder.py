@@ -31,16 +31,11 @@ class Encoder(Network):
         self.embed = Dense(hidden_dim, name="embed")
         self.embed_norm = LayerNormalization("embed_norm")
         self.dropout = keras.layers.Dropout(dropout)
-        self.encoder_layers = [
-            EncoderLayer(
-                attention(hidden_dim, num_heads, dropout, name="attention"),
-                intermediate_dim,
-                dropout,
-                convolve=number > 0,
-                name=f"layer_{number}",
-            )
-            for number in range(num_layers)
-        ]
+        self.encoder_layers: list[EncoderLayer] = []
+        for number in range(num_layers):
+            own_attention = attention(hidden_dim, num_heads, dropout, name="attention")
+            layer = EncoderLayer(own_attention, intermediate_dim, dropout, convolve=number > 0, name=f"layer_{number}")
+            self.encoder_layers.append(layer)
         self.classifier = keras.layers.Dense(num_classes, name="classifier")
 
     def build(self, input_shape: Any) -> None:

@@ -93,17 +93,12 @@ class Tower(Block):
         self.side_narrow = Dense(hidden_dim // 2, name="side_narrow")
         self.embed_conv = TimeConv(3, name="embed_conv")
         self.embed_norm = BatchNormalization(momentum=0.9, name="embed_norm")
+        heads_by_block = [num_heads if number % 2 else 0 for number in range(num_layers)]
         self.blocks = [
             ConvAttentionBlock(
-                hidden_dim,
-                intermediate_dim,
-                num_heads if number % 2 else 0,
-                kernel_size,
-                dropout,
-                drops_paths=True,
-                name=f"block_{number}",
+                hidden_dim, intermediate_dim, heads, kernel_size, dropout, drops_paths=True, name=f"block_{number}"
             )
-            for number in range(num_layers)
+            for number, heads in enumerate(heads_by_block)
         ]
         self.output_norm = LayerNormalization("output_norm")
         self.head = Dense(intermediate_dim, activation="silu", name="head")

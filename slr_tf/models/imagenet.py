@@ -33,9 +33,8 @@ def load_imagenet(network: "EfficientNet", weights: Mapping[str, np.ndarray]) ->
 
     def load(layer: "ConvNorm", conv: str, norm: str, order: tuple[int, ...] = (2, 3, 1, 0)) -> None:
         layer.conv.set_weights([weights[f"{conv}.weight"].transpose(order)])
-        layer.norm.set_weights(
-            [weights[f"{norm}.{name}"] for name in ("weight", "bias", "running_mean", "running_var")]
-        )
+        names = ("weight", "bias", "running_mean", "running_var")
+        layer.norm.set_weights([weights[f"{norm}.{name}"] for name in names])
 
     with blaming("ImageNet weights fit only the standard B0; set pretrained=false", ValueError, KeyError):
         load(network.stem, "conv_stem", "bn1")
@@ -50,6 +49,5 @@ def load_imagenet(network: "EfficientNet", weights: Mapping[str, np.ndarray]) ->
                 load(block.spatial, f"{at}.conv_dw", f"{at}.bn1", (2, 3, 0, 1))
                 load(block.project, f"{at}.conv_pw", f"{at}.bn2")
             for layer, name in ((block.gate.squeeze, "conv_reduce"), (block.gate.excite, "conv_expand")):
-                layer.set_weights(
-                    [weights[f"{at}.se.{name}.weight"].transpose(2, 3, 1, 0), weights[f"{at}.se.{name}.bias"]]
-                )
+                kernel, bias = weights[f"{at}.se.{name}.weight"], weights[f"{at}.se.{name}.bias"]
+                layer.set_weights([kernel.transpose(2, 3, 1, 0), bias])

@@ -49,16 +49,10 @@ class Speller(Network):
         self.embed = Dense(hidden_dim, activation="silu", name="embed")
         self.embed_conv = TimeConv(2 * stride - 1, name="embed_conv")
         self.embed_norm = BatchNormalization(momentum=0.9, name="embed_norm")
+        heads_by_block = [num_heads if number % 3 == 2 else 0 for number in range(num_layers)]
         self.blocks = [
-            ConvAttentionBlock(
-                hidden_dim,
-                intermediate_dim,
-                num_heads if number % 3 == 2 else 0,
-                kernel_size,
-                dropout,
-                name=f"block_{number}",
-            )
-            for number in range(num_layers)
+            ConvAttentionBlock(hidden_dim, intermediate_dim, heads, kernel_size, dropout, name=f"block_{number}")
+            for number, heads in enumerate(heads_by_block)
         ]
         self.output_norm = LayerNormalization("output_norm")
         self.classifier = Dense(num_classes, name="classifier")

@@ -92,9 +92,8 @@ def _augmentations(pair: Clips, recipes: Iterable[Recipe]) -> Figure:
         after = _changed(step, batch, lambda each: each.clips.to_arrays()[0])
         axes = figure.add_subplot(grid[next(rows)])
         skeleton.draw_strip(axes, after, before)
-        axes.set_title(
-            f"{name}: {len(before)} to {len(after)} frames" if len(after) != len(before) else name, loc="left"
-        )
+        title = f"{name}: {len(before)} to {len(after)} frames" if len(after) != len(before) else name
+        axes.set_title(title, loc="left")
     for name, (step, recipe) in sorted(on_features.items()):
         inputs = recipe.build_preprocessor()(pair.frames, pair.length)
         featured = FeatureBatch(inputs["features"], inputs["length"], tf.eye(2))

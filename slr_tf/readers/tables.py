@@ -19,10 +19,7 @@ from slr_tf.readers.checks import warn_unread
 from slr_tf.readers.text import as_id, column_name, read_delimited
 
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
-_NUMBERS = {
-    **{pa.from_numpy_dtype(kind): kind for kind in map(np.dtype, ("f4", "f8"))},
-    **{pa.from_numpy_dtype(kind): kind for kind in map(np.dtype, ("i1", "i2", "i4", "i8", "u1", "u2"))},
-}
+_NUMBERS = {pa.from_numpy_dtype(kind): np.dtype(kind) for kind in ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2")}
 
 
 class Table(ABC):

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from slr_tf.core.errors import InputError
 from slr_tf.readers.checks import check_file_size
@@ -16,13 +15,6 @@ HEADER_LINES = 20
 # What a spreadsheet would run. Apostrophes before it are matched too, so that escaping can be undone.
 _FORMULA = r"(?!-\d+(?:\.\d+)?$)'*\s*[=+\-@]"
 _ESCAPED = re.compile(f"^'(?={_FORMULA})")
-
-
-class Delimited(NamedTuple):
-    header_line: int  # counted from 1
-    names: list[str]
-    delimiter: str
-    body: str
 
 
 def column_name(cell: str) -> str:
@@ -44,8 +36,11 @@ def unescape_formula(cell: str) -> str:
 
 def read_delimited(
     path: Path, known: Callable[[Iterable[str]], int], rename: Callable[[str], str] = column_name
-) -> Delimited:
-    """The header is the line that, split one way or another, has the most column names that are `known`."""
+) -> tuple[int, list[str], str, str]:
+    """The header's line number, counted from 1; its names; the delimiter; and the text below the header.
+
+    The header is the line that, split one way or another, has the most column names that are `known`.
+    """
     check_file_size(path)
     content = path.read_bytes()
     try:
@@ -60,7 +55,7 @@ def read_delimited(
         for delimiter in ",;\t|"
     ]
     number, names, delimiter = max(readings, key=lambda reading: known(reading[1]))
-    return Delimited(number, names, delimiter, "\n".join(lines[number:]))
+    return number, names, delimiter, "\n".join(lines[number:])
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

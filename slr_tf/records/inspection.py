@@ -24,14 +24,12 @@ class Inspection:
     suspicious: list[dict[str, str]]
 
     def __str__(self) -> str:
+        flagged = [f"{each['path']} {each['sequence_id']} ({each['label']}): {each['why']}" for each in self.suspicious]
         sections = [f"Clips per {name}\n{table.to_string()}" for name, table in self.counts.items()]
         sections += [
             "Frames per clip: " + ", ".join(f"{name} {count}" for name, count in self.frames.items()),
             "Frames that lack a part: " + ", ".join(f"{name} {share:.0%}" for name, share in self.missing.items()),
-            f"Suspicious clips: {len(self.suspicious)}"
-            + listed(
-                [f"{each['path']} {each['sequence_id']} ({each['label']}): {each['why']}" for each in self.suspicious]
-            ),
+            f"Suspicious clips: {len(flagged)}{listed(flagged)}",
         ]
         return "\n\n".join(sections)
 

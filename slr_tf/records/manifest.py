@@ -1,11 +1,9 @@
 """The description of a folder of records. tfrecords/README.md specifies the format."""
 
-import json
-
 import tensorflow as tf
 from pydantic import BaseModel
 
-from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.errors import InputError, blaming, load_versioned
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
@@ -32,6 +30,4 @@ class Manifest(BaseModel, frozen=True):
             if not tf.io.gfile.exists(path):
                 raise InputError("no such file; make records with `slr-tf build_records DATA --out RECORDS`")
             with tf.io.gfile.GFile(path, "rb") as file:
-                content = json.load(file)
-            check_format_version(content.get("format_version"), FORMAT_VERSION)
-            return cls.model_validate(content)
+                return cls.model_validate(load_versioned(file.read(), FORMAT_VERSION))

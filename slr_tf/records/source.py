@@ -62,9 +62,8 @@ def decode(serialized: dict[str, tf.Tensor], stored: Points, wanted: Points) -> 
     def donors(indices: tf.Tensor) -> Clips:
         return clips(tf.gather(serialized["donors"], indices))
 
-    return Batch(
-        clips(serialized["clips"]), parse_labels(serialized["clips"]), donors if "donors" in serialized else None
-    )
+    own = serialized["clips"]
+    return Batch(clips(own), parse_labels(own), donors if "donors" in serialized else None)
 
 
 def _next_of_same_class(labels: tf.Tensor) -> tf.Tensor:

@@ -1,6 +1,5 @@
 """Predictions from a .tflite file."""
 
-import os
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -37,7 +36,7 @@ class Recognizer:
                 f"{path}: beam search is for fingerspelling, and this model recognises {self.task.description}"
             )
         self._beam_width, self._threads = beam_width, threads
-        with blaming(path), open(os.fspath(path), "rb") as file:
+        with blaming(path), open(path, "rb") as file:
             self._content = file.read()
         self._damaged = f"{path}: LiteRT cannot run this model, so it is damaged; copy or export it again"
         # An interpreter serves one call at a time, so there are as many as there have been calls at once.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from slr_tf.core.errors import InputError
 from slr_tf.tasks.phrases import Phrases
 from slr_tf.tasks.sequences import PhrasePrediction, Sequences
-from slr_tf.tasks.signs import SignPrediction, Signs
+from slr_tf.tasks.signs import Signs
 from slr_tf.tasks.task import Task
 
 # A new task goes in here, and its objective in `training.objectives.OBJECTIVES`.
@@ -13,17 +13,7 @@ TASKS: dict[str, type[Task]] = {Signs.name: Signs, Phrases.name: Phrases}
 # The task of a data set that has no index, only a folder for each label.
 DEFAULT_TASK: type[Task] = Signs
 
-__all__ = [
-    "DEFAULT_TASK",
-    "TASKS",
-    "PhrasePrediction",
-    "Phrases",
-    "Sequences",
-    "SignPrediction",
-    "Signs",
-    "Task",
-    "make_task",
-]
+__all__ = ["DEFAULT_TASK", "TASKS", "PhrasePrediction", "Phrases", "Sequences", "Signs", "Task", "make_task"]
 
 
 def make_task(name: str, labels: Iterable[str]) -> Task:

@@ -72,9 +72,8 @@ class Metadata:
             # Exports of 0.1.0 have no checksum.
             if "model_crc32" in content and content["model_crc32"] != zlib.crc32(file.read(model_bytes)):
                 raise InputError("the model is damaged (its checksum is wrong); copy or convert it again")
-            calibration = Calibration(
-                content["temperature"], content["threshold"], content.get("glimpse_threshold", 0.0)
-            )
+            glimpse_threshold = content.get("glimpse_threshold", 0.0)
+            calibration = Calibration(content["temperature"], content["threshold"], glimpse_threshold)
             task = make_task(content["task"], content["labels"])
             return cls(task, calibration, content["members"], content["frames"], clips)
 

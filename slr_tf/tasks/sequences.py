@@ -84,11 +84,9 @@ class Sequences(Task):
 
     def search(self, logits: Logits, beam_width: int) -> PhrasePrediction:
         """Decode with a beam, which sums over the alignments of each text."""
-        log_probabilities = log_softmax(logits)
-        characters, silent = np.split(log_probabilities, [len(self.labels)], axis=-1)
-        return PhrasePrediction(
-            self._text(beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)), logits
-        )
+        characters, silent = np.split(log_softmax(logits), [len(self.labels)], axis=-1)
+        best = beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)
+        return PhrasePrediction(self._text(best), logits)
 
     def measure(self, predictions: Iterable[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
         from rapidfuzz.distance import Levenshtein  # not part of an install for prediction alone

@@ -1,7 +1,7 @@
 """Isolated signs: one label per clip."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import NUM_POINTS, Clip
 from slr_tf.core.text import find_twins, loosely
 from slr_tf.tasks.glimpses import GLIMPSE_FRAMES, fit_glimpse_threshold
-from slr_tf.tasks.task import UNCALIBRATED, Calibration, Logits, Task, log_softmax
+from slr_tf.tasks.task import UNCALIBRATED, Calibration, LabelledClips, Logits, RunExport, Task, log_softmax
 
 logger = logging.getLogger(__name__)
 
@@ -109,12 +109,7 @@ class Signs(Task):
     def untrained(self, truths: Iterable[str]) -> list[int]:
         return sorted(self.indices[sign] for sign in set(self.labels) - set(truths))
 
-    def refine_calibration(
-        self,
-        calibration: Calibration,
-        run: Callable[[Clip], Mapping[str, Logits]],
-        examples: Iterable[tuple[Clip, str]],
-    ) -> Calibration:
+    def refine_calibration(self, calibration: Calibration, run: RunExport, examples: LabelledClips) -> Calibration:
         plain = replace(calibration, glimpse_threshold=0.0)
         threshold = fit_glimpse_threshold(lambda clip: self.from_outputs(run(clip), plain), examples)
         return replace(calibration, glimpse_threshold=threshold)

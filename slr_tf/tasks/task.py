@@ -15,6 +15,8 @@ from slr_tf.core.landmarks import Clip
 from slr_tf.core.text import as_name
 
 Logits = NDArray[np.float32]
+RunExport = Callable[[Clip], Mapping[str, Logits]]  # gives an exported model's named outputs
+LabelledClips = Iterable[tuple[Clip, str]]
 
 
 @dataclass(frozen=True)
@@ -121,12 +123,7 @@ class Task(ABC):
         """The classes that a model should never answer, if it was trained on clips with these labels."""
         return []
 
-    def refine_calibration(
-        self,
-        calibration: Calibration,
-        run: Callable[[Clip], Mapping[str, Logits]],
-        examples: Iterable[tuple[Clip, str]],
-    ) -> Calibration:
+    def refine_calibration(self, calibration: Calibration, run: RunExport, examples: LabelledClips) -> Calibration:
         """With whatever can only be measured by running an export on some labelled clips."""
         return calibration
 
