@@ -20,19 +20,8 @@ from slr_tf import (
 )
 from slr_tf.core.command import Parser
 
-COMMANDS = {
-    "extract": extract,
-    "build_records": build_records,
-    "inspect": inspect,
-    "show": show,
-    "train": train,
-    "tune": tune,
-    "convert": convert_runs,
-    "evaluate": evaluate,
-    "predict": predict,
-    "live": live,
-    "demo": demo,
-}
+_MODULES = (extract, build_records, inspect, show, train, tune, convert_runs, evaluate, predict, live, demo)
+COMMANDS = {module.parser.name: module for module in _MODULES}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

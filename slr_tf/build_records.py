@@ -1,30 +1,23 @@
 """Turn a data set of landmarks or videos into TFRecords."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import slr_tf
-from slr_tf.core.command import Parser, add_layout_argument, execute
+from slr_tf.core.command import Parser, add_layout_argument
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("build_records", __doc__)
-    parser.add_argument(
-        "data", metavar="DATA", type=Path, help="an index, a folder that holds one, or a folder per sign"
-    )
-    parser.add_argument("--out", metavar="RECORDS", help="default: tfrecords/<the name of the data's folder>")
-    parser.add_argument(
-        "--points",
-        choices=["model", "all"],
-        default="model",
-        help="store the 115 points that models use (default), or all 543",
-    )
-    parser.add_argument("--skip-bad", action="store_true", help="leave out unreadable clips; the manifest lists them")
-    parser.add_argument("--workers", type=int, metavar="N", help="default: one per core")
-    add_layout_argument(parser)
-    return execute(parser, _build, argv)
+parser = Parser("build_records", __doc__)
+parser.add_argument("data", metavar="DATA", type=Path, help="an index, a folder that holds one, or a folder per sign")
+parser.add_argument("--out", metavar="RECORDS", help="default: tfrecords/<the name of the data's folder>")
+parser.add_argument(
+    "--points",
+    choices=["model", "all"],
+    default="model",
+    help="store the 115 points that models use (default), or all 543",
+)
+parser.add_argument("--skip-bad", action="store_true", help="leave out unreadable clips; the manifest lists them")
+parser.add_argument("--workers", type=int, metavar="N", help="default: one per core")
+add_layout_argument(parser)
 
 
 def _build(arguments: argparse.Namespace) -> None:
@@ -45,5 +38,7 @@ def _build(arguments: argparse.Namespace) -> None:
         print(f"  {split}: {count} clips{origin}")
 
 
+main = parser.make_main(_build)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

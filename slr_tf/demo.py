@@ -2,14 +2,12 @@
 
 import argparse
 import logging
-import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import slr_tf
-from slr_tf.core.command import Parser, execute
+from slr_tf.core.command import Parser
 from slr_tf.core.errors import InputError
 
 logger = logging.getLogger("slr_tf")
@@ -20,14 +18,9 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "phrases": {"epochs": 16, "batch_size": 16, "num_layers": 3},
 }
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("demo", __doc__)
-    parser.add_argument(
-        "--task", choices=_SETTINGS, default="signs", help="isolated signs (default), or fingerspelling"
-    )
-    parser.add_argument("--out", metavar="FOLDER", type=Path, help="keep the files, in a new or empty folder")
-    return execute(parser, _demo, argv)
+parser = Parser("demo", __doc__)
+parser.add_argument("--task", choices=_SETTINGS, default="signs", help="isolated signs (default), or fingerspelling")
+parser.add_argument("--out", metavar="FOLDER", type=Path, help="keep the files, in a new or empty folder")
 
 
 def _demo(arguments: argparse.Namespace) -> None:
@@ -59,5 +52,7 @@ def _run_job(task: str, folder: Path) -> None:
     print(f"Latency: {export.milliseconds:.2f} ms per clip on one thread")
 
 
+main = parser.make_main(_demo)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

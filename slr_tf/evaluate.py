@@ -2,29 +2,22 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Sequence
 
-from slr_tf.core.command import Parser, add_beam_argument, execute
+from slr_tf.core.command import Parser, add_beam_argument, add_import_argument
 from slr_tf.core.errors import needing_extra
-from slr_tf.core.user_code import add_import_argument, import_user_code
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("evaluate", __doc__)
-    parser.add_argument("model", metavar="MODEL.tflite|RUN")
-    parser.add_argument("records", metavar="RECORDS")
-    parser.add_argument("--split", choices=["train", "val", "test"], help="default: test, or val if there is no test")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--predictions", metavar="FILE", help="write each clip's answer, as CSV or to a .jsonl file")
-    parser.add_argument("--report", metavar="FILE.html", help="write a page with the results and the mistakes")
-    add_beam_argument(parser)
-    add_import_argument(parser)
-    return execute(parser, _evaluate, argv)
+parser = Parser("evaluate", __doc__)
+parser.add_argument("model", metavar="MODEL.tflite|RUN")
+parser.add_argument("records", metavar="RECORDS")
+parser.add_argument("--split", choices=["train", "val", "test"], help="default: test, or val if there is no test")
+parser.add_argument("--json", action="store_true", help="print one JSON object")
+parser.add_argument("--predictions", metavar="FILE", help="write each clip's answer, as CSV or to a .jsonl file")
+parser.add_argument("--report", metavar="FILE.html", help="write a page with the results and the mistakes")
+add_beam_argument(parser)
+add_import_argument(parser)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    import_user_code(arguments.imports)
     from slr_tf.export import evaluate
     from slr_tf.records import Records
 
@@ -41,5 +34,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     print(json.dumps(result.to_json()) if arguments.json else result)
 
 
+main = parser.make_main(_evaluate)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

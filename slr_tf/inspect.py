@@ -2,17 +2,12 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Sequence
 
-from slr_tf.core.command import Parser, execute
+from slr_tf.core.command import Parser
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("inspect", __doc__)
-    parser.add_argument("records", metavar="RECORDS")
-    parser.add_argument("--json", action="store_true", help="print one JSON object, with every suspicious clip")
-    return execute(parser, _inspect, argv)
+parser = Parser("inspect", __doc__)
+parser.add_argument("records", metavar="RECORDS")
+parser.add_argument("--json", action="store_true", help="print one JSON object, with every suspicious clip")
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
@@ -23,5 +18,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
     print(json.dumps(inspection.to_json()) if arguments.json else inspection)
 
 
+main = parser.make_main(_inspect)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

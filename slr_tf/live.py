@@ -2,25 +2,21 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import slr_tf
-from slr_tf.core.command import Parser, execute
+from slr_tf.core.command import Parser
 from slr_tf.core.errors import blaming
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("live", __doc__)
-    parser.add_argument("model", metavar="MODEL.tflite")
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("video", metavar="VIDEO", nargs="?", type=Path, help="default: the camera")
-    source.add_argument("--camera", type=int, default=0, metavar="N", help="its number (0)")
-    parser.add_argument("--doubtful", action="store_true", help="also print the answers that the model is unsure of")
-    parser.add_argument("--json", action="store_true", help="print one JSON object per answer")
-    return execute(parser, _live, argv)
+parser = Parser("live", __doc__)
+parser.add_argument("model", metavar="MODEL.tflite")
+source = parser.add_mutually_exclusive_group()
+source.add_argument("video", metavar="VIDEO", nargs="?", type=Path, help="default: the camera")
+source.add_argument("--camera", type=int, default=0, metavar="N", help="its number (0)")
+parser.add_argument("--doubtful", action="store_true", help="also print the answers that the model is unsure of")
+parser.add_argument("--json", action="store_true", help="print one JSON object per answer")
 
 
 def _live(arguments: argparse.Namespace) -> None:
@@ -43,5 +39,7 @@ def _live(arguments: argparse.Namespace) -> None:
     show(stream.flush())
 
 
+main = parser.make_main(_live)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

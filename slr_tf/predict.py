@@ -2,22 +2,17 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Sequence
 
 import slr_tf
-from slr_tf.core.command import Parser, add_beam_argument, add_layout_argument, execute
+from slr_tf.core.command import Parser, add_beam_argument, add_layout_argument
 from slr_tf.core.errors import blaming
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("predict", __doc__)
-    parser.add_argument("model", metavar="MODEL.tflite")
-    parser.add_argument("files", metavar="FILE", nargs="+", help="landmarks in any format that is read, or a video")
-    parser.add_argument("--json", action="store_true", help="print one JSON object per clip")
-    add_layout_argument(parser)
-    add_beam_argument(parser)
-    return execute(parser, _predict, argv)
+parser = Parser("predict", __doc__)
+parser.add_argument("model", metavar="MODEL.tflite")
+parser.add_argument("files", metavar="FILE", nargs="+", help="landmarks in any format that is read, or a video")
+parser.add_argument("--json", action="store_true", help="print one JSON object per clip")
+add_layout_argument(parser)
+add_beam_argument(parser)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
@@ -33,5 +28,7 @@ def _predict(arguments: argparse.Namespace) -> None:
                 print(*source.values(), prediction.describe(), sep="\t")
 
 
+main = parser.make_main(_predict)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

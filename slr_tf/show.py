@@ -1,29 +1,22 @@
 """Draw a clip: as an animated skeleton, as the CNN's image, and under each augmentation."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 
 import slr_tf
-from slr_tf.core.command import Parser, add_layout_argument, execute
+from slr_tf.core.command import Parser, add_import_argument, add_layout_argument
 from slr_tf.core.errors import needing_extra
-from slr_tf.core.user_code import add_import_argument, import_user_code
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("show", __doc__)
-    parser.add_argument("file", metavar="FILE", help="landmarks or a video")
-    parser.add_argument("--out", metavar="FOLDER", default="pictures", help="default: pictures")
-    parser.add_argument("--sequence-id", metavar="ID", help="which clip, if the file holds several")
-    parser.add_argument("--recipe", metavar="NAME|FILE", help="show its augmentations (default: those of every recipe)")
-    parser.add_argument("--other", metavar="FILE", help="a clip to mix with (default: the same one, backwards)")
-    add_layout_argument(parser)
-    add_import_argument(parser)
-    return execute(parser, _show, argv)
+parser = Parser("show", __doc__)
+parser.add_argument("file", metavar="FILE", help="landmarks or a video")
+parser.add_argument("--out", metavar="FOLDER", default="pictures", help="default: pictures")
+parser.add_argument("--sequence-id", metavar="ID", help="which clip, if the file holds several")
+parser.add_argument("--recipe", metavar="NAME|FILE", help="show its augmentations (default: those of every recipe)")
+parser.add_argument("--other", metavar="FILE", help="a clip to mix with (default: the same one, backwards)")
+add_layout_argument(parser)
+add_import_argument(parser)
 
 
 def _show(arguments: argparse.Namespace) -> None:
-    import_user_code(arguments.imports)
     clip = slr_tf.read_landmarks(arguments.file, arguments.sequence_id, layout=arguments.layout)
     other = slr_tf.read_landmarks(arguments.other, layout=arguments.layout) if arguments.other else None
     with needing_extra("pictures"):
@@ -32,5 +25,7 @@ def _show(arguments: argparse.Namespace) -> None:
     print(*show(clip, arguments.out, recipe, other), sep="\n")
 
 
+main = parser.make_main(_show)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

@@ -2,28 +2,22 @@
 
 import argparse
 import json
-import sys
-from collections.abc import Sequence
 
-from slr_tf.core.command import Parser, add_recipe_arguments, execute
+from slr_tf.core.command import Parser, add_import_argument, add_recipe_arguments
 from slr_tf.core.errors import InputError
-from slr_tf.core.user_code import add_import_argument, import_user_code
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser("train", __doc__)
-    parser.add_argument("records", metavar="RECORDS")
-    parser.add_argument("--out", metavar="RUN", help="the run's folder")
-    add_recipe_arguments(parser)
-    add_import_argument(parser)
-    parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
-    parser.add_argument("--init", metavar="RUN", help="fine-tune a run, on the same signs or on new ones")
-    parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
-    parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker"], default="auto")
-    parser.add_argument("--tensorboard", action="store_true", help="also log to RUN/tensorboard")
-    parser.add_argument("--overwrite", action="store_true", help="replace the run that is in the folder")
-    parser.add_argument("--show-settings", action="store_true", help="print the recipe's settings and do not train")
-    return execute(parser, _train, argv)
+parser = Parser("train", __doc__)
+parser.add_argument("records", metavar="RECORDS")
+parser.add_argument("--out", metavar="RUN", help="the run's folder")
+add_recipe_arguments(parser)
+add_import_argument(parser)
+parser.add_argument("--train-on", default="train", metavar="SPLITS", help="train (default), or train,val")
+parser.add_argument("--init", metavar="RUN", help="fine-tune a run, on the same signs or on new ones")
+parser.add_argument("--teacher", nargs="+", metavar="RUN", help="distil from a run, or from an ensemble of runs")
+parser.add_argument("--strategy", choices=["auto", "single", "mirrored", "multi_worker"], default="auto")
+parser.add_argument("--tensorboard", action="store_true", help="also log to RUN/tensorboard")
+parser.add_argument("--overwrite", action="store_true", help="replace the run that is in the folder")
+parser.add_argument("--show-settings", action="store_true", help="print the recipe's settings and do not train")
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -34,7 +28,6 @@ def _train(arguments: argparse.Namespace) -> None:
     from slr_tf.training.devices import make_strategy
     from slr_tf.training.trainer import train_run
 
-    import_user_code(arguments.imports)
     records = Records(arguments.records)
     flags = {"init": arguments.init, "teachers": arguments.teacher}
     settings = dict(arguments.set) | {name: value for name, value in flags.items() if value}
@@ -63,5 +56,7 @@ def _train(arguments: argparse.Namespace) -> None:
         print(f"{run.path}: {info.recipe}, epoch {info.kept_epoch} kept, {outcome}")
 
 
+main = parser.make_main(_train)
+
 if __name__ == "__main__":
-    sys.exit(main())
+    raise SystemExit(main())

@@ -8,9 +8,11 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from slr_tf.core.errors import InputError
+from slr_tf.core.user_code import import_user_code
 
 _DEBUG = "SLR_TF_DEBUG"
 
@@ -18,12 +20,17 @@ _DEBUG = "SLR_TF_DEBUG"
 class Parser(argparse.ArgumentParser):
     def __init__(self, name: str, description: str | None) -> None:
         super().__init__(prog=f"slr-tf {name}".strip(), description=description, allow_abbrev=False)
+        self.name = name
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}; see `{self.prog} --help`\n")
 
+    def make_main(self, action: Callable[[argparse.Namespace], None]) -> Callable[..., int]:
+        """A command's `main(argv=None)`, which calls `action` with the parsed arguments and returns the exit status."""
+        return partial(execute, self, action)
 
-def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: Sequence[str] | None) -> int:
+
+def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: Sequence[str] | None = None) -> int:
     """Parse the arguments, act, and return the exit status."""
     arguments = parser.parse_args(argv)
     # TensorFlow turns oneDNN on only for some processors. On one with AVX2 alone, it still trains much faster.
@@ -33,6 +40,7 @@ def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: 
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with _own_messages_only():
+            import_user_code(getattr(arguments, "imports", []))
             action(arguments)
     except KeyboardInterrupt:
         return 130
@@ -66,6 +74,12 @@ def add_recipe_arguments(parser: Parser) -> None:
 
 def add_beam_argument(parser: Parser) -> None:
     parser.add_argument("--beam-width", type=int, default=1, metavar="N", help="for fingerspelling; 1 is greedy")
+
+
+def add_import_argument(parser: Parser) -> None:
+    """`execute` imports what this flag names, before the command does anything else."""
+    purpose = "first run this code, which registers your own recipes and layers (may be repeated)"
+    parser.add_argument("--import", dest="imports", action="append", default=[], metavar="MODULE|FILE.py", help=purpose)
 
 
 def add_layout_argument(parser: Parser) -> None:

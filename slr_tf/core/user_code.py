@@ -6,14 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from slr_tf.core.command import Parser
 from slr_tf.core.errors import InputError, blaming
-
-
-def add_import_argument(parser: Parser) -> None:
-    """Add the flag. The command then calls `import_user_code(arguments.imports)` before it does anything else."""
-    purpose = "first run this code, which registers your own recipes and layers (may be repeated)"
-    parser.add_argument("--import", dest="imports", action="append", default=[], metavar="MODULE|FILE.py", help=purpose)
 
 
 def import_user_code(names: Sequence[str]) -> None:

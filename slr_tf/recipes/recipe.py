@@ -168,10 +168,9 @@ class Recipe:
 
     def divide(self, records: Records, train_on: Sequence[str] = ("train",), fold: int | None = None) -> Records:
         """The records with train and val rearranged as `train_run` does for these arguments."""
+        fields = {"train_on": train_on, "fold": fold, "folds": self.folds, "fold_by": self.fold_by}
         with blaming("the clips to train on", ValueError):
-            division = Division.model_validate(
-                {"train_on": train_on, "fold": fold, "folds": self.folds, "fold_by": self.fold_by}
-            )
+            division = Division.model_validate(fields)
         return records.divided(division)
 
     def check(self, records: Records) -> None:

@@ -1,6 +1,5 @@
 """The folder that training leaves: everything needed to export, compare and teach from a model."""
 
-import json
 import os
 import re
 import zipfile
@@ -12,7 +11,7 @@ import keras
 import pandas as pd
 from pydantic import BaseModel
 
-from slr_tf.core.errors import InputError, blaming, check_format_version
+from slr_tf.core.errors import InputError, blaming, load_versioned
 from slr_tf.core.files import PathLike, staged, write_text
 from slr_tf.models import LandmarkModel
 from slr_tf.records import Division
@@ -55,8 +54,7 @@ class Run:
                 raise InputError(f"{path}: unfinished; repeat its train command to go on")
             raise InputError(f"{path}: not a run: it has no {INFO_FILE}")
         with blaming(self.path / INFO_FILE, ValueError, AttributeError):
-            content = json.loads((self.path / INFO_FILE).read_bytes())
-            check_format_version(content.get("format_version"), FORMAT_VERSION)
+            content = load_versioned((self.path / INFO_FILE).read_bytes(), FORMAT_VERSION)
             self.info = RunInfo.model_validate(content)
 
     @cached_property

@@ -35,9 +35,8 @@ class CtcLoss(keras.losses.Loss):
         else:
             # The kernel takes the logarithm of a softmax, which in float32 is infinite for a confident mistake.
             wide = tf.cast(logits, tf.float64)
-            losses = tf.cast(
-                tf.compat.v1.nn.ctc_loss(_sparse(labels, is_character), wide, frames, time_major=False), logits.dtype
-            )
+            losses = tf.compat.v1.nn.ctc_loss(_sparse(labels, is_character), wide, frames, time_major=False)
+            losses = tf.cast(losses, logits.dtype)
         return tf.where(fits, losses, 0.0)
 
     def get_config(self) -> dict[str, Any]:

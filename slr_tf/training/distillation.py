@@ -25,9 +25,8 @@ class Teacher:
         self._models, self._temperature = [member.model for member in members], temperature
 
     def __call__(self, clips: Clips) -> tf.Tensor:
-        return tf.nn.softmax(
-            ensemble_logits(self._models, self._weights, clips.frames, clips.length) / self._temperature
-        )
+        logits = ensemble_logits(self._models, self._weights, clips.frames, clips.length)
+        return tf.nn.softmax(logits / self._temperature)
 
 
 def copy_weights(source: LandmarkModel, target: LandmarkModel) -> int:

@@ -50,9 +50,8 @@ class Training:
             self._phases = plan_phases(recipe, records)
             self._steps = [phase.steps_per_epoch for phase in self._phases for _ in phase.epochs]
             # A checkpoint brings its own weights, so going on needs no download.
-            self.model = build_model(
-                recipe.replace(pretrained=False) if resume_from else recipe, records, sum(self._steps)
-            )
+            to_build = recipe.replace(pretrained=False) if resume_from else recipe
+            self.model = build_model(to_build, records, sum(self._steps))
             self.model.optimizer.build(self.model.trainable_variables)
             self._pipeline = Pipeline(recipe, records)
             val_data = evaluation_data(recipe, records, "val") if records.has("val") else None
