@@ -10,7 +10,7 @@ release = slr_tf.__version__
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinxcontrib.programoutput"]
 # Docstrings mark code with single backticks, as the manual does.
 default_role = "literal"
-autodoc_default_options = {"members": True, "undoc-members": True}
+autodoc_default_options = {"members": True, "exclude-members": "model_config"}
 # The constraints in pydantic's types would make the signatures unreadable.
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
