@@ -18,6 +18,8 @@ def test_the_python_examples_run(sign_data, tmp_path, monkeypatch):
     """The one that needs MediaPipe runs in test_installs.py."""
     (tmp_path / "data").symlink_to(sign_data)
     monkeypatch.chdir(tmp_path)
+    # The examples train BERT as it is recommended, which at full size would take minutes.
+    RECIPES["bert"] = RECIPES["bert"].replace(num_layers=1, hidden_dim=32, intermediate_dim=64)
     names = {}
     for page in sorted(PAGES, key=lambda page: page.name != "library.md"):
         for example in python_examples(page):
