@@ -18,6 +18,10 @@ _TYPICAL = {SHOULDER: (0.5, 0.565), ELBOW: (0.72, 1.35), EYE: (0.107, -0.097), E
 _ELBOW_WEIGHT = 0.02
 # The size of the hands counts as much as points that spread over this many square shoulder widths.
 _HAND_WEIGHT = 1e-3
+# The shoulder width, as a fraction of the image, where neither the pose nor a hand can tell.
+_USUAL_UNIT = 0.3
+# No arm reaches so many shoulder widths. One clip with a misjudged unit would otherwise ruin BatchNorm's averages.
+_FARTHEST = 6.0
 _OUTWARD = np.stack([Y + X, Y - X])
 _IS_RIGID = np.isin(range(len(SIDE_POSE)), [SHOULDER, EYE, EAR, MOUTH, NOSE_TIP]).astype(np.float32)
 # Both are [sides, axes, points]: the typical pose, and each coordinate's weight in a shoulder width.
@@ -35,6 +39,7 @@ def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Tr
     """
     centre = tf.reduce_mean(hands.xy, -1, keepdims=True)
     hand_unit = tracks.mean(tracks.radius(hands.xy - centre), hands.known) / HAND_RADIUS
+    hand_unit += _USUAL_UNIT * (1 - step(hand_unit))
     if fill_pose:
         pose = _with_gaps_filled(pose, hand_unit)
     is_complete = tf.reduce_min(pose.known + (1 - _IS_RIGID), [2, 4], keepdims=True)
@@ -46,7 +51,7 @@ def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Tr
     origin = tracks.mean(tracks.point(pose.xy, NOSE_TIP), is_complete) + above_hands * (1 - has_body)
     # Negative where x was reversed and the points kept their names.
     unit *= 1 - 2 * step(tracks.mean(extent, is_complete) * -X)
-    hands, pose = (Track((xy - origin) / unit, known) for xy, known in (hands, pose))
+    hands, pose = (Track(tf.clip_by_value((xy - origin) / unit, -_FARTHEST, _FARTHEST), known) for xy, known in (hands, pose))
 
     crossed = _are_crossed(hands, pose, is_complete)
     hands = Track(tracks.swapped_if(crossed, hands.xy) * _OUTWARD, tracks.swapped_if(crossed, hands.known))

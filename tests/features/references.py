@@ -147,7 +147,7 @@ def side_blocks(clip):
     start, stop = span(hands, clip[:, [RIGHT_WRIST, LEFT_WRIST], 1])
     (hands, seen), (pose, known) = at_moments(hands, start, stop), at_moments(clip[:, SIDE_POSE, :2], start, stop)
     seen = seen[:, :, :1]
-    unit = 6 * average(np.sqrt(hands.var(2).sum(-1) + 1e-8), seen[..., 0, 0], None)
+    unit = 6 * average(np.sqrt(hands.var(2).sum(-1) + 1e-8), seen[..., 0, 0], None) or 0.3
     pose, known = completed(pose, known, unit)
     if has_body := known[:, :, RIGID].any():
         (right, left), y = pose[..., 0].transpose(1, 2, 0), pose[..., 1].mean(1).T
@@ -157,7 +157,7 @@ def side_blocks(clip):
         origin = pose[:, :, TIP_OF_NOSE].mean((0, 1))
     else:
         origin = average(hands, seen, (0, 1, 2)) - (0, 0.7 * unit)
-    hands, pose = ((points - origin) / (unit + np.copysign(1e-6, unit)) for points in (hands, pose))
+    hands, pose = (np.clip((points - origin) / (unit + np.copysign(1e-6, unit)), -6, 6) for points in (hands, pose))
     farther = norm(hands[:, :, 0] - pose[:, :, WRIST]) - norm(hands[:, :, 0] - pose[:, ::-1, WRIST])
     if has_body and (farther * seen[..., 0, 0] * known[:, :, WRIST].min(1)).sum() > 0:
         hands, seen = hands[:, ::-1], seen[:, ::-1]

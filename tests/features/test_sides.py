@@ -4,6 +4,7 @@ import tensorflow as tf
 from benchmarks.untidy import CAMERAS
 from numpy.testing import assert_allclose
 
+from slr_tf.batches import Clips
 from slr_tf.datasets.synthetic.signer import Signer
 from slr_tf.features import SideFeatures
 from slr_tf.features.resampling import frame_numbers
@@ -55,6 +56,17 @@ def test_untidy_clips_look_like_the_sign(seed):
     shares |= {"no shoulders": 0.2, "no head": 0.4, "a restless wait at both ends": 0.6}
     for name, share in shares.items():
         assert np.abs(features(CAMERAS[name](clip)) - expected).mean() < share * between_signs, name
+
+
+def test_features_stay_small_whatever_is_missing():
+    rng, clips = np.random.default_rng(0), []
+    for seed in range(300):
+        clips.append(clip := one_handed(seed % 5)[::6])
+        clip[:, POSE[rng.random(len(POSE)) < rng.uniform(0.5, 1)]] = np.nan
+        if seed % 2:
+            clip[:, np.r_[LEFT, RIGHT]] = np.nan
+    packed = Clips.from_arrays(clips)
+    assert np.abs(SideFeatures()(packed.frames, packed.length)["features"]).max() < 40
 
 
 def test_with_no_pose_the_hands_give_the_place_size_and_shape():
