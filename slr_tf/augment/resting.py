@@ -126,9 +126,16 @@ class RestingHand(ClipAugmentation):
 
 @dataclass(frozen=True)
 class Tremor(ClipAugmentation):
-    """Each hand sways slowly by up to `sway`, and each of its points jitters by up to `jitter` in every frame."""
+    """Keep the hands from ever being perfectly still. The amounts are the largest, in hand sizes.
+
+    Args:
+        sway: How far a whole hand drifts to and fro.
+        wobble: How far each point drifts by itself, so that a held shape slowly changes.
+        jitter: How far each point jumps from frame to frame.
+    """
 
     sway: NonNegativeFloat = 0.5
+    wobble: NonNegativeFloat = 0.12
     jitter: NonNegativeFloat = 0.04
 
     def transform(self, batch: Batch, random: Random) -> Clips:
@@ -136,13 +143,16 @@ class Tremor(ClipAugmentation):
         face, left, pose, right = split_parts(clips)
         size, time = hand_size(clips), tf.cast(clips.time, tf.float32)[:, None, None]
 
+        def drift(points: int, limit: float) -> tf.Tensor:
+            shape = [clips.count, points, 3]
+            rate, phase = random.uniform(shape, 0.02, 0.25), random.symmetric(shape, math.pi)
+            reach = size * random.uniform(shape) * random.uniform(tf.shape(size), 0, limit)
+            return clips.per_frame(reach) * tf.sin(time * clips.per_frame(rate) + clips.per_frame(phase))
+
         def shaken(points: tf.Tensor) -> tf.Tensor:
-            shape = [clips.count, 1, 3]
-            rate, phase = random.uniform(shape, 0.02, 0.2), random.symmetric(shape, math.pi)
-            sway = size * random.uniform(shape) ** 2 * self.sway * (_X + _Y)
-            jitter = clips.per_frame(size * random.uniform([clips.count, 1, 1], 0, self.jitter))
-            wave = clips.per_frame(sway) * tf.sin(time * clips.per_frame(rate) + clips.per_frame(phase))
-            return points + wave + random.symmetric(tf.shape(points), 1.0) * jitter
+            jitter = clips.per_frame(size * random.uniform(tf.shape(size), 0, self.jitter))
+            drifts = drift(1, self.sway) * (_X + _Y) + drift(points.shape[1], self.wobble)
+            return points + drifts + random.symmetric(tf.shape(points), 1.0) * jitter
 
         return clips.with_frames(tf.concat([face, shaken(left), pose, shaken(right)], 1))
 

@@ -56,7 +56,7 @@ class Linger(ClipAugmentation):
         stillness = tf.sign(speed) * tf.exp(-tf.square(tf.math.divide_no_nan(2 * speed, clips.per_frame(usual))))
 
         pace = clips.per_frame(random.uniform([clips.count], 1, self.slowness))
-        hold = clips.per_frame(random.uniform([clips.count]) ** 3) * random.uniform(tf.shape(speed), 0, 2 * self.hold)
+        hold = clips.per_frame(random.uniform([clips.count]) ** 2) * random.uniform(tf.shape(speed), 0, 2 * self.hold)
         extra = pace * (1 + hold * stillness) - 1
         room = tf.cast(tf.maximum(self.max_frames - clips.length, 0), tf.float32)
         duration = 1 + extra * clips.per_frame(tf.minimum(tf.math.divide_no_nan(room, clips.sum(extra)), 1))
