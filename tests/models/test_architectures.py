@@ -56,6 +56,7 @@ import keras, numpy as np, slr_tf
 for name in {list(models)}:
     model = slr_tf.load_model(name + ".keras")
     np.savez(name, logits=model(model.preprocessor(np.load("clip.npy"))), labels=model.labels)
+import slr_tf.training
 print(int(keras.saving.load_model("fitted.keras").optimizer.iterations))
 """
     assert python("-c", script, cwd=tmp_path).stdout.strip() == "12"
@@ -135,7 +136,7 @@ def test_imagenet_weights_compute_what_timm_computes():
 
 
 def test_offline_the_error_names_the_setting(signs, monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError("no network")
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
