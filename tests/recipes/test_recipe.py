@@ -111,7 +111,7 @@ def test_a_users_own_network_and_augmentation_train_and_export(signs, tmp_path):
         augmentations=[jitter],
         optimizer="adamw",
         learning_rate=3e-3,
-        epochs=8,
+        epochs=16,
         batch_size=8,
     )
     model = recipe.build_model(signs)

@@ -39,7 +39,7 @@ def test_a_step_sees_rounded_weights_and_moves_the_exact_ones():
 
 def test_quantisation_aware_fine_tuning_ends_in_static_int8(signs, run_of, tmp_path):
     start = str(run_of("efficientnet").path)
-    recipe = tiny("efficientnet", init=start, quantisation_aware=True, epochs=6, learning_rate=0.01, augment=False)
+    recipe = tiny("efficientnet", init=start, quantisation_aware=True, epochs=20, learning_rate=0.01, augment=False)
     run = train_run(signs, tmp_path / "run", recipe)
     export = convert([run], tmp_path / "model.tflite")
     assert run.model.network.stem.limit == 10
