@@ -71,9 +71,10 @@ SPELLER = Recipe(
     ),
     feature_augmentations=(
         augment.BlendFrames(1.0, rate=0.04, frames=6),
-        augment.MaskFrames(1.0, rate=0.015, frames=5),
+        # Off, because a network that learns to fill gaps also invents letters while a hand rises.
+        augment.MaskFrames(0.0, rate=0.015, frames=5),
     ),
-    epochs=22,
+    epochs=36,
     batch_size=32,
     learning_rate=4e-3,
     optimizer="adamw",
