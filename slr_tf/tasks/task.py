@@ -60,6 +60,7 @@ class Task(ABC):
     metric: ClassVar[str]  # the key of `measure` by which models are compared
     per_frame: ClassVar[bool]  # whether a clip's logits are [frames, classes] and give a sequence, not [classes]
     default_recipe: ClassVar[str]
+    stream_hold: ClassVar[float] = 0.8  # the seconds of stillness after which a `Stream` ends an utterance
     # The limits of the task's competition: the time for a clip, and the version of TFLite that runs a submission.
     submission_milliseconds: ClassVar[float] = math.inf
     submission_runtime: ClassVar[tuple[int, int, int]] = (2, 14, 0)
