@@ -46,13 +46,20 @@ class Stream:
         recognizer: The model that recognises each utterance.
         fps: The rate of frames that are fed without a time.
         pause: An utterance ends once the hands have been lowered or out of view for this many seconds.
-        hold: It also ends once they have been still for this many seconds.
+        hold: It also ends once they have been still for this many seconds. The default is the task's.
         doubtful: Also return the utterances that the model doubts.
     """
 
     def __init__(
-        self, recognizer: Recognizer, fps: float = 30, *, pause: float = 0.3, hold: float = 0.8, doubtful: bool = False
+        self,
+        recognizer: Recognizer,
+        fps: float = 30,
+        *,
+        pause: float = 0.3,
+        hold: float | None = None,
+        doubtful: bool = False,
     ) -> None:
+        hold = recognizer.task.stream_hold if hold is None else hold
         if not (fps > 0 and pause > 0 and hold > 0):
             raise InputError("fps, pause and hold must be above 0")
         self._recognizer, self._doubtful = recognizer, doubtful

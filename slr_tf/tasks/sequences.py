@@ -58,6 +58,7 @@ class Sequences(Task):
     input_shape = (3 * len(MODEL_POINTS),)
     metric = "score"
     per_frame = True
+    stream_hold = 2.0  # a beginner holds a letter for a second or more
 
     @property
     def num_classes(self) -> int:

@@ -111,3 +111,10 @@ def test_part_of_a_pose_tells_lowered_hands(recognizer, missing):
     lowered[:, np.r_[LEFT, RIGHT, POSE[15:23]], 1] += 0.8
     assert len(listen(recognizer, raised)) == 1
     assert not listen(recognizer, lowered)
+
+
+def test_a_letter_held_for_a_second_does_not_split_a_word():
+    speller, clip = Recognizer(MODEL.with_name("speller.tflite")), signed()
+    word = np.concatenate([clip, np.repeat(clip[-1:], 36, 0), clip[::-1]])
+    assert len(listen(speller, word)) == 1
+    assert len(listen(speller, word, hold=0.8)) == 2
