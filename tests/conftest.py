@@ -2,6 +2,8 @@ import os
 
 # Before TensorFlow loads. Two test processes share the cores, and tiny models gain nothing from threads.
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", OMP_NUM_THREADS="1")
+# No test reads or fills the user's cache of tracked clips.
+os.environ["SLR_TF_CACHE"] = "off"
 
 from pathlib import Path
 
