@@ -31,17 +31,20 @@ _UNIT_WEIGHTS[:, 0, [SHOULDER, EAR]] = np.array([[-1], [1]]) / _SHOULDERS_PLUS_E
 _UNIT_WEIGHTS[:, 1, [SHOULDER, EYE, MOUTH]] = np.array([1, -4, 3]) / 2 / _NECK_PLUS_THRICE_FACE
 
 
-def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Track, tf.Tensor]:
+def in_body_frame(
+    hands: Track, pose: Track, fill_pose: bool, inside: tf.Tensor | None = None
+) -> tuple[Track, Track, tf.Tensor]:
     """The hands and the pose, with x reversed on the left side; and whether there was a body to measure.
 
     x and y each have a unit of their own, which undoes the image's aspect ratio. With no body, the hands give the place
-    and the size. `fill_pose` first completes a head and shoulders of which only some points were seen.
+    and the size. `fill_pose` first completes a head and shoulders of which only some points were seen. If the clips are
+    padded, `inside` [clips, moments, 1, 1, 1] is 0 for the padding.
     """
     centre = tf.reduce_mean(hands.xy, -1, keepdims=True)
     hand_unit = tracks.mean(tracks.radius(hands.xy - centre), hands.known) / HAND_RADIUS
     hand_unit += _USUAL_UNIT * (1 - step(hand_unit))
     if fill_pose:
-        pose = _with_gaps_filled(pose, hand_unit)
+        pose = _with_gaps_filled(pose, hand_unit, inside)
     is_complete = tf.reduce_min(pose.known + (1 - _IS_RIGID), [2, 4], keepdims=True)
     has_body = step(tf.reduce_max(is_complete, 1, keepdims=True))
 
@@ -51,16 +54,18 @@ def in_body_frame(hands: Track, pose: Track, fill_pose: bool) -> tuple[Track, Tr
     origin = tracks.mean(tracks.point(pose.xy, NOSE_TIP), is_complete) + above_hands * (1 - has_body)
     # Negative where x was reversed and the points kept their names.
     unit *= 1 - 2 * step(tracks.mean(extent, is_complete) * -X)
-    hands, pose = (Track(tf.clip_by_value((xy - origin) / unit, -_FARTHEST, _FARTHEST), known) for xy, known in (hands, pose))
+    hands, pose = (
+        Track(tf.clip_by_value((xy - origin) / unit, -_FARTHEST, _FARTHEST), known) for xy, known in (hands, pose)
+    )
 
     crossed = _are_crossed(hands, pose, is_complete)
     hands = Track(tracks.swapped_if(crossed, hands.xy) * _OUTWARD, tracks.swapped_if(crossed, hands.known))
     return hands, Track(pose.xy * _OUTWARD, pose.known), has_body
 
 
-def _with_gaps_filled(pose: Track, hand_unit: tf.Tensor) -> Track:
+def _with_gaps_filled(pose: Track, hand_unit: tf.Tensor, inside: tf.Tensor | None) -> Track:
     """With the missing points of the head and shoulders taken from a typical pose, fitted to the known ones."""
-    known = tf.reduce_mean(pose.known, 1, keepdims=True)
+    known = tf.reduce_mean(pose.known, 1, keepdims=True) if inside is None else tracks.mean(pose.known, inside, 1)
     weights = known * (_IS_RIGID + _ELBOW_WEIGHT * (np.arange(len(SIDE_POSE)) == ELBOW)).astype(np.float32)
     places = tracks.mean(pose.xy, pose.known, 1)
     # A straight line through each axis, by least squares. The hands decide a slope that the points leave open.
@@ -73,6 +78,7 @@ def _with_gaps_filled(pose: Track, hand_unit: tf.Tensor) -> Track:
     fitted = tracks.mean(places, weights, (2, 4)) + unit * typical
 
     gaps = (1 - pose.known) * (_IS_RIGID * step(tf.reduce_max(weights, [2, 4], keepdims=True)))
+    gaps = gaps if inside is None else gaps * inside
     return Track(pose.xy + (fitted - pose.xy) * gaps, pose.known + gaps)
 
 

@@ -75,29 +75,40 @@ class SideFeatures(Preprocessor):
         self.num_frames, self.fill_pose = num_frames, fill_pose
 
     def extract(self, clips: Clips) -> tuple[tf.Tensor, tf.Tensor]:
-        hands, pose, has_body = in_body_frame(*_sample(clips, self.num_frames), self.fill_pose)
-        motion = hands.change()
-        hand_xy, hand_plain = _hand_blocks(hands, motion, pose, has_body)
-        blocks = tf.concat([hand_xy, *_pose_blocks(pose)], -1), hand_plain, hands.known
-        rows = (tf.reshape(each, [-1, self.num_frames, 2, each.shape[3] * each.shape[4]]) for each in blocks)
-        features = tracks.swapped_if(_left_leads(hands, motion), tf.concat(list(rows), -1))
-        return features, tf.zeros_like(clips.length) + self.num_frames
+        grid = side_grid(clips)
+        time, seen = frame_numbers(grid), tf.reduce_max(grid[..., 2:, :_HAND], -1, keepdims=True)
+        arms = tracks.point(grid[..., 1:2, :], _HAND + WRIST)
+        span = sign_span(grid[..., :2, :_HAND], seen, arms, time, clips.length)
+        rows = tf.reshape(grid, [1 if clips.is_single else clips.count, -1, 6 * len(_RIGHT)])
+        sampled = resample(rows, time, *span, self.num_frames)
+        sampled = tf.reshape(sampled, [1 if clips.is_single else -1, self.num_frames, 2, 3, len(_RIGHT)])
+        return describe_sides(sampled, self.num_frames, self.fill_pose), tf.zeros_like(clips.length) + self.num_frames
 
 
-def _sample(clips: Clips, count: int) -> tuple[Track, Track]:
-    """The signer's hands, which are known or unknown as a whole, and the pose."""
+def side_grid(clips: Clips) -> tf.Tensor:
+    """[clips, time, 2 sides, 3, points]: x, y and presence of the signer's hand, and then of the pose."""
     points = mask_missing(clips.select_placed([*_RIGHT, *(MIRROR[point] for point in _RIGHT)]))
     columns = tf.reshape(tf.concat([points.values[..., :2], points.present], -1), [-1, len(_RIGHT), 3])
     columns = tf.reshape(tf.transpose(columns, [0, 2, 1]), [-1, 2, 3, len(_RIGHT)])
     left, right = tf.split(sort_hands(clips).bystanders, 2, 1)
     is_hand = (np.arange(len(_RIGHT)) < _HAND).astype(np.float32)
-    grid = clips.pad(columns * (1 - tf.concat([right, left], 1)[..., None] * is_hand))
-    time, seen = frame_numbers(grid), tf.reduce_max(grid[..., 2:, :_HAND], -1, keepdims=True)
-    span = sign_span(grid[..., :2, :_HAND], seen, tracks.point(grid[..., 1:2, :], _HAND + WRIST), time, clips.length)
+    return clips.pad(columns * (1 - tf.concat([right, left], 1)[..., None] * is_hand))
 
-    batch = 1 if clips.is_single else clips.count
-    sampled = resample(tf.reshape(grid, [batch, -1, 6 * len(_RIGHT)]), time, *span, count)
-    sampled = tf.reshape(sampled, [1 if clips.is_single else -1, count, 2, 3, len(_RIGHT)])
+
+def describe_sides(
+    sampled: tf.Tensor, moments_per_sign: int, fill_pose: bool = True, inside: tf.Tensor | None = None
+) -> tf.Tensor:
+    """The features of weighted means of `side_grid`'s frames. `inside` is as for `in_body_frame`."""
+    hands, pose, has_body = in_body_frame(*_as_tracks(sampled), fill_pose, inside)
+    motion = hands.change()
+    hand_xy, hand_plain = _hand_blocks(hands, motion, pose, has_body)
+    blocks = tf.concat([hand_xy, *_pose_blocks(pose)], -1), hand_plain, hands.known
+    rows = (tracks.reshaped(each, [2, each.shape[3] * each.shape[4]], sampled) for each in blocks)
+    return tracks.swapped_if(_left_leads(hands, motion, moments_per_sign), tf.concat(list(rows), -1))
+
+
+def _as_tracks(sampled: tf.Tensor) -> tuple[Track, Track]:
+    """The signer's hands, which are known or unknown as a whole, and the pose."""
     share = sampled[..., 2:, :]
     xy, known = sampled[..., :2, :] / (share + TINY), tf.minimum(share / _KNOWN_SHARE, 1.0)
     hands, hands_known = xy[..., :_HAND], known[..., :_HAND]
@@ -139,12 +150,12 @@ def _pose_blocks(pose: Track) -> tuple[tf.Tensor, tf.Tensor]:
     return (pose.xy * _POSE_GAIN - _POSE_OFFSET) * pose.known, arm_motion
 
 
-def _left_leads(hands: Track, motion: tf.Tensor) -> tf.Tensor:
+def _left_leads(hands: Track, motion: tf.Tensor, moments_per_sign: int) -> tf.Tensor:
     """[clips, 1, 1, 1]. The hand that leads moves more and is held higher. A resting hand may well be seen more."""
-    speed, height = tracks.length(motion) * (motion.shape[1] / 2), tf.nn.relu(_WAIST - hands.xy[..., 1:, :])
+    speed, height = tracks.length(motion) * (moments_per_sign / 2), tf.nn.relu(_WAIST - hands.xy[..., 1:, :])
     effort = tf.reduce_mean((speed + height) * hands.known, [1, 4], keepdims=True)
     return step(tf.reduce_sum(effort * np.array([-1, 1], np.float32)[:, None, None], 2))
 
 
 def _mix(values: tf.Tensor, matrix: np.ndarray) -> tf.Tensor:
-    return tf.reshape(tf.reshape(values, [-1, _HAND]) @ matrix, [-1, *values.shape[1:-1], matrix.shape[1]])
+    return tracks.reshaped(tf.reshape(values, [-1, _HAND]) @ matrix, [*values.shape[2:-1], matrix.shape[1]], values)

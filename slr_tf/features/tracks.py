@@ -48,6 +48,12 @@ def point(values: tf.Tensor, position: int) -> tf.Tensor:
     return values[..., position : position + 1]
 
 
+def reshaped(values: tf.Tensor, moment_shape: list[int], like: tf.Tensor) -> tf.Tensor:
+    """With the clips and moments of `like`. One of the two is given as -1, so that an export computes no shapes."""
+    clips, moments = like.shape[:2]
+    return tf.reshape(values, [*([-1, moments] if moments else [clips or tf.shape(like)[0], -1]), *moment_shape])
+
+
 def other_side(values: tf.Tensor) -> tf.Tensor:
     return tf.concat(tf.split(values, 2, 2)[::-1], 2)
 
