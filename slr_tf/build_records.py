@@ -1,10 +1,10 @@
-"""Turn a data set of landmarks or videos into TFRecords."""
+"""Turn a data set of landmarks, videos or photographs into TFRecords."""
 
 import argparse
 from pathlib import Path
 
 import slr_tf
-from slr_tf.core.command import Parser, add_layout_argument
+from slr_tf.core.command import Parser, add_data_arguments, data_keywords
 
 parser = Parser("build_records", __doc__)
 parser.add_argument("data", metavar="DATA", type=Path, help="an index, a folder that holds one, or a folder per sign")
@@ -15,22 +15,13 @@ parser.add_argument(
     default="model",
     help="store the 115 points that models use (default), or all 543",
 )
-parser.add_argument("--skip-bad", action="store_true", help="leave out unreadable clips; the manifest lists them")
-parser.add_argument("--workers", type=int, metavar="N", help="default: one per core")
-add_layout_argument(parser)
+add_data_arguments(parser)
 
 
 def _build(arguments: argparse.Namespace) -> None:
     data = arguments.data.resolve()
     out = arguments.out or Path("tfrecords", (data if data.is_dir() else data.parent).name)
-    records = slr_tf.write_records(
-        arguments.data,
-        out,
-        points=arguments.points,
-        layout=arguments.layout,
-        skip_bad=arguments.skip_bad,
-        workers=arguments.workers,
-    )
+    records = slr_tf.write_records(arguments.data, out, points=arguments.points, **data_keywords(arguments))
     examples = ", ".join(map(repr, records.labels[:3]))
     print(f"{out}: {records.task.name}, {len(records.labels)} labels, such as {examples}")
     for split, count in records.manifest.counts.items():

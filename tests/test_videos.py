@@ -12,14 +12,15 @@ import pytest
 from slr_tf import InputError, Recognizer, extract_landmarks, read_landmarks, write_records
 from slr_tf.__main__ import main
 from slr_tf.core.landmarks import HANDS, POSE
-from slr_tf.datasets import extraction
+from slr_tf.datasets import loading
+from slr_tf.readers.video import read_spans
 
 
-def write_video(path, images, rotation=0, mirrored=False):
+def write_video(path, images, rotation=0, mirrored=False, rate=30):
     """Without loss, so that MediaPipe sees the same pictures again."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264rgb", 25, {"crf": "0", "preset": "ultrafast"})
+        stream = container.add_stream("libx264rgb", rate, {"crf": "0", "preset": "ultrafast"})
         codec = stream.codec_context
         (codec.height, codec.width), codec.pix_fmt = images[0].shape[:2], "rgb24"
         stream.set_display_rotation(rotation, hflip=mirrored)
@@ -54,7 +55,7 @@ def test_a_folder_of_videos_to_predictions(video, glosser_model, tmp_path, capsy
     assert not (data / "train.csv").exists()
 
     tracked = []
-    monkeypatch.setattr(extraction, "read_landmarks", lambda path: tracked.append(path.name) or read_landmarks(path))
+    monkeypatch.setattr(loading, "read_spans", lambda path, *rest: tracked.append(path.name) or read_spans(path, *rest))
     index = extract_landmarks(videos, data, skip_bad=True)
     assert sorted(tracked) == ["black.mp4", "half.mp4", "text.mp4"]
     assert pd.read_csv(data / "train.csv", dtype=str, na_filter=False).sign.tolist() == ["NA", "NA", "007"]

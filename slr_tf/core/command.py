@@ -5,13 +5,16 @@ import io
 import json
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from dataclasses import fields
 from functools import partial
 from typing import Any, NoReturn
 
 from slr_tf.core.errors import InputError
+from slr_tf.core.options import DataOptions
 from slr_tf.core.user_code import import_user_code
 
 _DEBUG = "SLR_TF_DEBUG"
@@ -82,14 +85,50 @@ def add_import_argument(parser: Parser) -> None:
     parser.add_argument("--import", dest="imports", action="append", default=[], metavar="MODULE|FILE.py", help=purpose)
 
 
-def add_layout_argument(parser: Parser) -> None:
-    parser.add_argument("--layout", metavar="PARTS", help="the order within arrays, as in pose,left_hand,right_hand")
+def add_file_arguments(parser: Parser) -> argparse._ArgumentGroup:
+    """`layout` and `image_size`, for a command that reads single files."""
+    group = parser.add_argument_group("reading data")
+    group.add_argument("--layout", metavar="PARTS", help="the order within arrays, as in pose,left_hand,right_hand")
+    group.add_argument("--image-size", type=_size, metavar="WxH", help="for coordinates in pixels, as in 640x480")
+    return group
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def add_data_arguments(parser: Parser) -> None:
+    """For a command that reads a data set. `data_keywords` gives their values."""
+    add = add_file_arguments(parser).add_argument
+    columns = "the index's own names for columns, as in path=clip sign=meaning signer=who"
+    add("--columns", nargs="+", action="extend", type=_pair, default=[], metavar="ROLE=NAME", help=columns)
+    add("--tier", metavar="NAME", help="the tier of ELAN files that holds the signs")
+    add("--fps", type=float, metavar="N", help="the frame rate of landmark files that an index cuts by times")
+    add("--pictures", choices=["photos", "frames"], help="what a folder of pictures holds, if its names do not tell")
+    add("--every-frame", action="store_true", help="track each frame of a video, and interpolate none")
+    add("--skip-bad", action="store_true", help="leave out clips that are unreadable, and videos that show no hand")
+    add("--workers", type=int, metavar="N", help="how many files are read at once (default: one per core)")
+
+
+def data_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """`options`, `skip_bad` and `workers`, as `load_clips`, `write_records` and `extract_landmarks` take them."""
+    values = {field.name: getattr(arguments, field.name) for field in fields(DataOptions)}
+    values["columns"] = dict(arguments.columns)
+    options = DataOptions(**values)
+    return {"options": options, "skip_bad": arguments.skip_bad, "workers": arguments.workers}
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d{0,5})[xX*,]([1-9]\d{0,5})", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a width and a height, such as 640x480")
+    return int(match[1]), int(match[2])
+
+
+def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, value = _pair(text)
     # Anything else stays text, for the recipe to convert to the setting's type.
     with suppress(ValueError):
         if value.startswith("[") or value == "null":

@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -55,6 +56,14 @@ def listed(faults: Sequence[str]) -> str:
     """A line for each, to follow a colon."""
     more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
     return "".join(f"\n  {line}" for line in (*faults[:_FAULTS_SHOWN], *more))
+
+
+def listed_by_cause(faults: Sequence[str]) -> str:
+    """As `listed`, for faults of the form "file: cause". Of those that differ only in numbers, the first is shown."""
+    alike: dict[str, list[str]] = {}
+    for fault in faults:
+        alike.setdefault(re.sub(r"\d+", "", fault.partition(": ")[2]), []).append(fault)
+    return listed([f"{first} (and {len(rest):,} more like it)" if rest else first for first, *rest in alike.values()])
 
 
 def check_format_version(found: object, supported: int) -> None:

@@ -14,7 +14,7 @@ from slr_tf.datasets.index_columns import choose_columns, known_columns
 from slr_tf.datasets.index_files import NoIndexError, read_sheets
 from slr_tf.datasets.kaggle_layout import write_index
 from slr_tf.datasets.label_maps import read_label_map
-from slr_tf.datasets.ranges import FIRST, LAST
+from slr_tf.readers.spans import FIRST, LAST
 from slr_tf.tasks import Task
 
 logger = logging.getLogger(__name__)

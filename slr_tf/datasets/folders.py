@@ -1,7 +1,7 @@
 """A data set with no index, whose folders say what each clip is."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,24 +14,35 @@ from slr_tf.datasets.index_columns import known_columns
 from slr_tf.datasets.index_files import INDEX_SUFFIXES, UNREAD_SUFFIXES, NoIndexError, read_sheets, visible
 from slr_tf.datasets.split_names import split_mentioned, split_named
 from slr_tf.readers.array_files import frame_files
+from slr_tf.readers.frame_folders import are_numbered
 from slr_tf.readers.landmark_files import SUFFIXES
+from slr_tf.readers.video import PHOTO_SUFFIXES
 from slr_tf.tasks import DEFAULT_TASK
 
 _MAX_DEPTH = 4
 _INDEX_NAME = re.compile("index|labels|metadata|annotations", re.IGNORECASE)
+_CAMERA_NAME = re.compile("IMG_|DSC|PXL_")
+_SIGNER_NAME = re.compile(r"(person|signer|subject|user|participant|p|s)[\W_]*\d+", re.IGNORECASE)
+_CLIP_NAME = re.compile(r".*(sample|take|clip|video|vid|seq|sequence)[\W_]*\d.*", re.IGNORECASE)
 
 
-def list_folders(root: Path, mapped_signs: Collection[str]) -> tuple[pd.DataFrame, str]:
+def list_folders(root: Path, mapped_signs: Collection[str], pictures: str | None) -> tuple[pd.DataFrame, str]:
     """A table with `path` and `sign`, and `participant_id` and `split` if folders give them; and what was used.
 
-    A folder named like a split is taken for a sign if it is among `mapped_signs`.
+    A folder named like a split is taken for a sign if it is among `mapped_signs`. `pictures` is as in `DataOptions`.
     """
     others: list[Path] = []
     with blaming(root):
         found = list(_clips(root, 0, others))
         try:
             _check_for_lists(root, others, found)
-            clips, kind = _separate_samples(root, [clip.relative_to(root) for clip in found], others)
+            # Beside videos or landmarks, pictures are their thumbnails or their sources.
+            if found and all(clip.suffix.lower() in PHOTO_SUFFIXES for clip in found):
+                clips, kind = _separate_photos([clip.relative_to(root) for clip in found], pictures)
+            else:
+                others += [clip for clip in found if clip.suffix.lower() in PHOTO_SUFFIXES]
+                clips = [clip.relative_to(root) for clip in found if clip.suffix.lower() not in PHOTO_SUFFIXES]
+                clips, kind = _separate_samples(root, clips, others)
             table = _read_levels(clips, mapped_signs)
         except InputError as error:
             raise InputError(f"{error}{_describe(root, others)}") from None
@@ -89,8 +100,7 @@ def _separate_samples(root: Path, clips: list[Path], others: list[Path]) -> tupl
     """One-frame files directly in a sign's folder are a clip each. In a folder below it, they are one clip's frames."""
     if not (folders := {clip for clip in clips if (root / clip).is_dir()}):
         return clips, "clip"
-    levels = zip(*(folder.parts for folder in folders), strict=False)
-    splits = sum(all(map(split_mentioned, names)) for names in levels)
+    splits = _count_split_levels(folders)
     signs = {folder for folder in folders if len(folder.parts) - splits <= 1}
     takes = Counter(folder.name for folder in folders - signs)
     if takes and not any(re.search(r"\d", name) for name in takes) and max(takes.values()) > 1:
@@ -103,6 +113,40 @@ def _separate_samples(root: Path, clips: list[Path], others: list[Path]) -> tupl
     clips = [clip for clip in clips if clip not in beside_frames]
     samples = {sign: [sign / path.name for path in frame_files(root / sign)] for sign in signs}
     return [each for clip in clips for each in samples.get(clip, [clip])], "clip/frame" if takes else "one-frame clip"
+
+
+def _separate_photos(files: list[Path], pictures: str | None) -> tuple[list[Path], str]:
+    """Pictures are photographs in sign/ and signer/sign/, and the frames of a clip in sign/clip/ and below."""
+    folders = defaultdict(list)
+    for file in files:
+        folders[file.parent].append(file)
+    depth = len(files[0].parent.parts) - _count_split_levels(folders)
+    if pictures is None:
+        pictures = "photos" if depth < 2 else "frames" if depth > 2 else _photos_or_frames(folders)
+    return (list(folders), "clip/frame") if pictures == "frames" else (files, "photograph")
+
+
+def _photos_or_frames(folders: dict[Path, list[Path]]) -> str:
+    """Whether these are signer/sign/ or sign/clip/."""
+    inner, first = Counter(folder.name for folder in folders), next(iter(folders.values()))[0]
+    several = [files for files in folders.values() if len(files) > 1]
+    if 2 * len(several) < len(folders) or not all(map(are_numbered, several)) or _CAMERA_NAME.match(first.name):
+        return "photos"
+    if all(_SIGNER_NAME.fullmatch(folder.parent.name) for folder in folders):
+        return "photos"
+    if "frame" in first.stem.lower() or max(inner.values()) == 1 or all(map(_CLIP_NAME.fullmatch, inner)):
+        return "frames"
+    if not all(re.search(r"\d", name) for name in inner):
+        return "photos"
+    raise InputError(
+        f"the pictures in {first.parent} could be photographs of the sign {first.parent.name}, or the frames of a "
+        f"clip of {first.parent.parent.name}; say which with --pictures photos or --pictures frames"
+    )
+
+
+def _count_split_levels(folders: Collection[Path]) -> int:
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    return sum(all(map(split_mentioned, names)) for names in levels)
 
 
 def _read_levels(clips: list[Path], mapped_signs: Collection[str]) -> pd.DataFrame:

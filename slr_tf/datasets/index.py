@@ -11,6 +11,7 @@ from openpyxl.cell.cell import ERROR_CODES
 
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
+from slr_tf.core.options import NO_OPTIONS, DataOptions
 from slr_tf.core.text import as_name, loosely
 from slr_tf.datasets.folders import list_folders
 from slr_tf.datasets.index_columns import by_role, choose_columns, tasks_of
@@ -20,6 +21,7 @@ from slr_tf.datasets.path_splits import with_splits_of_paths
 from slr_tf.datasets.ranges import read_ranges, shares_test_frames
 from slr_tf.datasets.split_names import split_named
 from slr_tf.datasets.unlabelled import check_set_apart
+from slr_tf.readers.layouts import parse_layout
 from slr_tf.readers.text import as_id
 from slr_tf.tasks import DEFAULT_TASK, TASKS, Task
 
@@ -32,7 +34,7 @@ _NO_SIGNER = ("NA", "N/A", "n/a", "nan", "NaN", "NULL", "null", "None", "-")
 @dataclass(frozen=True)
 class Index:
     """`table` has a row per clip: path, sequence_id, label, signer, split and source_video, which are text and empty
-    where the index does not say; frame_start and frame_end, as `ranges.cut` takes them; and supplemental.
+    where the index does not say; frame_start and frame_end, as `spans.cut` takes them; and supplemental.
 
     `has_map` says whether a label map gave the order of the task's labels.
     """
@@ -43,8 +45,10 @@ class Index:
     has_map: bool
 
 
-def read_index(data: PathLike) -> Index:
+def read_index(data: PathLike, options: DataOptions = NO_OPTIONS) -> Index:
     """Read an index file, a folder that holds one, or a folder that holds a folder for each sign."""
+    if options.layout is not None:
+        parse_layout(options.layout)
     with blaming(data):
         Path(data).stat()
     folder = Path(data) if Path(data).is_dir() else Path(data).parent
@@ -53,7 +57,7 @@ def read_index(data: PathLike) -> Index:
         table, kind, used = _read_sheets(sheets, unlabelled, folder)
     else:
         kind = DEFAULT_TASK
-        cells, used = list_folders(folder, read_label_map(folder, kind))
+        cells, used = list_folders(folder, read_label_map(folder, kind), options.pictures)
         with blaming(folder):
             table = _read_cells(cells, kind).assign(path=cells.path, supplemental=False)
     if mapped := read_label_map(folder, kind):

@@ -21,8 +21,8 @@ _OTHER_NAMES = {
     "source_video": "sourcevideo",
     "frame_start": "framestart startframe firstframe",
     "frame_end": "frameend endframe lastframe",
-    "start_time": "starttime timestart begintime starts startsec startseconds",
-    "end_time": "endtime timeend stoptime ends endsec endseconds",
+    "start_time": "starttime timestart begintime startsec startseconds",
+    "end_time": "endtime timeend stoptime endsec endseconds",
     "start": "start begin onset",
     "end": "end stop offset",
     "fps": "fps framerate",
@@ -131,4 +131,5 @@ def _choose_split(places: dict[str, int], cells: pd.DataFrame, labels_at: int) -
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    """In start_s and "start (s)", but not in starts, the s is for seconds."""
+    return re.sub(r"[\W_]", "", re.sub(r"[\W_]s\W*$", "sec", name.lower()))

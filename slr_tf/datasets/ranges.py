@@ -9,10 +9,8 @@ from typing import Any
 import pandas as pd
 
 from slr_tf.core.errors import InputError, blaming
-from slr_tf.core.landmarks import Clip
+from slr_tf.readers.spans import FIRST, LAST
 
-# Frames count from 1, and both ends are included.
-FIRST, LAST = 1, -1
 # In order of preference.
 RANGE_COLUMNS = (("frame_start", "frame_end"), ("start_time", "end_time"), ("start", "end"))
 _CLOCK = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,9}(?:[.,]\d*)?)")
@@ -33,12 +31,6 @@ def read_ranges(table: pd.DataFrame) -> pd.DataFrame:
         with blaming(f"line {line}"):
             ranges.append(_from_frames(start, end) if "frame_start" in pair else _from_times(start, end, rate.strip()))
     return pd.DataFrame(ranges, table.index, ["frame_start", "frame_end"])
-
-
-def cut(clip: Clip, start: int, end: int) -> Clip:
-    if max(start, end) > len(clip) and (start, end) != (FIRST, LAST):
-        raise InputError(f"it has {len(clip)} frames, and the index asks for frame {max(start, end)}")
-    return clip[start - 1 : None if end == LAST else end]
 
 
 def shares_test_frames(parts: Iterable[Any]) -> bool:

@@ -10,8 +10,8 @@ from collections import Counter
 import pandas as pd
 
 from slr_tf.core.text import loosely
-from slr_tf.datasets.ranges import FIRST
 from slr_tf.datasets.splits import has_signers
+from slr_tf.readers.spans import FIRST
 
 VALIDATION_SHARE = 0.2
 GIVEN = "the index's split"

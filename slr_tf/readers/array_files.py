@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from slr_tf.core.errors import InputError, blaming, describe
 from slr_tf.core.landmarks import PARTS, Clip
 from slr_tf.readers.arrays import check_array, from_array, from_parts, is_one_frame
-from slr_tf.readers.checks import DAMAGE, check_frame_count, warn_unread
+from slr_tf.readers.checks import DAMAGE, warn_unread
+from slr_tf.readers.frame_folders import files_ending, in_frame_order
 from slr_tf.readers.layouts import could_hold_landmarks
 
-_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 _PART_NAMES = ", ".join(PARTS)
 _PARTS_BY_NAME = {
     **dict.fromkeys(("face", "facemesh"), "face"),
@@ -70,7 +70,7 @@ def _named_parts(shapes: dict[str, tuple[int, ...]]) -> dict[str, str]:
 
 def frame_files(folder: Path) -> list[Path]:
     """The .npy files of a folder if they are single frames, else nothing."""
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".npy" and path.name[0] != ".")
+    files = files_ending(folder, (".npy",))
     for path in files:
         # A damaged first file is for the reader to name. It says nothing of what the folder is.
         with suppress(InputError, OSError), _parsing(), open(path, "rb") as file:
@@ -79,16 +79,10 @@ def frame_files(folder: Path) -> list[Path]:
 
 
 def read_frame_folder(folder: Path, layout: str | None) -> Clip:
-    """Frames go in the order of the last number in their names, so 10 comes after 9."""
     if not (files := frame_files(folder)):
-        raise InputError("it is a folder, and not one with a .npy file for each frame; name the clips in it")
-    check_frame_count(len(files))
-    matches = [match for path in files if (match := _NUMBERED.fullmatch(path.stem))]
-    numbers = [int(match[2]) for match in matches]
-    if len(set(numbers)) < len(files) or len({match.group(1, 3) for match in matches}) > 1:
-        raise InputError("the names of its frames must differ in one number and nothing else, as 0.npy and 1.npy do")
+        raise InputError("it is a folder, and not one with a .npy file or a picture for each frame; name its clips")
     frames: list[NDArray] = []
-    for _, path in sorted(zip(numbers, files, strict=True)):
+    for path in in_frame_order(files):
         with blaming(path.name), _parsing(), open(path, "rb") as file:
             frames.append(_load(file))
             if frames[-1].shape != frames[0].shape or not is_one_frame(frames[-1].shape):

@@ -22,6 +22,7 @@ MAX_FRAMES = 5_000
 MAX_FILE_BYTES = 2**30
 # MediaPipe extrapolates limbs a few image widths beyond the picture; pixel coordinates lie far past this.
 MAX_COORDINATE = 32.0
+_FEWEST_PIXELS = 8  # that a clip in pixels reaches
 # What the parsers of other libraries raise at damaged bytes.
 DAMAGE = (
     *(ValueError, TypeError, LookupError, ArithmeticError, EOFError, SyntaxError, RuntimeError),
@@ -52,12 +53,26 @@ def check_values(clip: Clip, points: Points = ALL_POINTS) -> None:
     if math.isinf(largest):
         raise InputError("it holds infinite coordinates; a missing point should be NaN")
     if largest > MAX_COORDINATE:
-        raise InputError(f"coordinates reach {largest:.0f}, like pixels; divide them by the image's width and height")
+        raise InputError(f"coordinates reach {largest:.0f}, like pixels; give --image-size, as in 640x480")
     check_not_metres(clip, points)
 
 
-def tidy(clip: Clip, points: Points = ALL_POINTS) -> Clip:
-    """Check a freshly read clip of `points`, and in place make every point either whole or NaN throughout."""
+def to_fractions(clip: Clip, image_size: tuple[int, int]) -> None:
+    """From pixels, in place. Some programs multiply depth by the width, and some leave it."""
+    clip[..., :2] /= image_size
+    if np.fmax.reduce(np.abs(clip[..., 2]), axis=None, initial=0) > MAX_COORDINATE:
+        clip[..., 2] /= image_size[0]
+
+
+def tidy(clip: Clip, points: Points = ALL_POINTS, image_size: tuple[int, int] | None = None) -> Clip:
+    """Check a freshly read clip of `points`, and in place make every point either whole or NaN throughout.
+
+    With an `image_size`, the clip is in pixels.
+    """
+    if image_size:
+        if 0 < np.fmax.reduce(np.abs(clip[..., :2]), axis=None, initial=0) < _FEWEST_PIXELS:
+            raise InputError("its coordinates are fractions of the image already; leave out --image-size")
+        to_fractions(clip, image_size)
     check_values(clip, points)
     x, y, z = clip[..., 0], clip[..., 1], clip[..., 2]
     np.copyto(z, 0, where=np.isnan(z))

@@ -7,24 +7,26 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
 from slr_tf.core.landmarks import ALL_POINTS, Clip, Points
 from slr_tf.readers.array_files import read_frame_folder, read_npy, read_npz
+from slr_tf.readers.arrays import from_array
 from slr_tf.readers.checks import tidy
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.readers.long_table import LONG_COLUMNS, read_long_table
 from slr_tf.readers.pose_files import read_pose
-from slr_tf.readers.table_checks import SequenceFaults, check_columns
+from slr_tf.readers.table_checks import SequenceFaults, blaming_sequence, check_columns
 from slr_tf.readers.tables import CsvTable, ParquetTable, Table
 from slr_tf.readers.text import TEXT_SUFFIXES
-from slr_tf.readers.video import VIDEO_SUFFIXES, read_video
+from slr_tf.readers.video import PHOTO_SUFFIXES, VIDEO_SUFFIXES, needs_tracking, read_video
 from slr_tf.readers.wide_table import WIDE_COLUMNS, is_wide, read_wide_table
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
-SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose", *VIDEO_SUFFIXES)
+SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose", *VIDEO_SUFFIXES, *PHOTO_SUFFIXES)
 _UNREAD = {
     **dict.fromkeys((".pickle", ".pkl"), "it is a pickle, which is never opened because it can run code"),
     **dict.fromkeys((".h5", ".hdf5"), "HDF5 files are not read"),
@@ -37,42 +39,46 @@ def read_clips(
     points: Points = ALL_POINTS,
     faults: SequenceFaults | None = None,
     layout: str | None = None,
+    *,
+    image_size: tuple[int, int] | None = None,
 ) -> Iterator[tuple[str | None, Clip]]:
     """Each clip of a file as float32 [frames, points, 3], with its sequence id if the file has ids.
 
     Args:
-        path: A landmark file, a folder with a file for each frame, or a video.
+        path: A landmark file, a folder with a file for each frame, a video or a photograph.
         points: The points to read, out of the 543.
         faults: If given, a bad sequence's cause is noted here under its id, and the file's others are still read.
         layout: The parts of an array in their order, as in "pose,left_hand,right_hand".
+        image_size: The width and the height by which to divide coordinates that are pixels.
     """
-    file, suffix, points = Path(path), Path(path).suffix.lower(), tuple(points)
+    file, points = Path(path), tuple(points)
     with blaming(path, pa.ArrowException, csv.Error, UnicodeError):
         if not (file.stat().st_size or file.is_dir()):
             raise InputError("it is empty")
-        if file.is_dir() or suffix not in (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES):
-            if not len(clip := _read_whole(file, suffix, layout)):
-                raise InputError("it has no frames")
-            yield None, tidy(clip if points == ALL_POINTS else clip.take(points, axis=1), points)
-        elif suffix in TEXT_SUFFIXES:
-            yield from _read_table(CsvTable(file, _COLUMNS), points, faults)
-        else:
-            # Opened here, because Arrow would read a path as a URL.
-            with pa.OSFile(os.fsencode(file)) as source:
-                yield from _read_table(ParquetTable(source, _COLUMNS), points, faults)
+        for name, clip in _read_as_stored(file, points, faults, layout):
+            with blaming_sequence(name, faults):
+                yield name, tidy(clip, points, image_size)
 
 
-def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout: str | None = None) -> Clip:
+def read_landmarks(
+    source: Any,
+    sequence_id: str | int | None = None,
+    *,
+    layout: str | None = None,
+    image_size: tuple[int, int] | None = None,
+) -> Clip:
     """One clip as float32 [frames, 543, 3], NaN where a point is missing.
 
     Args:
         source: A file, a folder of frames, an array, or a list of MediaPipe results.
         sequence_id: Which clip to read, from a file that holds several.
         layout: The order of the parts within an array, as for `read_clips`.
+        image_size: The width and the height by which to divide the pixel coordinates of a file or an array.
     """
     if not isinstance(source, str | os.PathLike):
-        return tidy(as_clip(source, layout).copy())
-    clips = read_clips(source, layout=layout)
+        clip = from_array(np.asarray(source), layout) if image_size else as_clip(source, layout).copy()
+        return tidy(clip, image_size=image_size)
+    clips = read_clips(source, layout=layout, image_size=image_size)
     if sequence_id is None:
         (_, clip), *others = islice(clips, 2)
         if others:
@@ -84,20 +90,36 @@ def read_landmarks(source: Any, sequence_id: str | int | None = None, *, layout:
     raise InputError(f"{source}: it has no sequence {sequence_id}")
 
 
+def _read_as_stored(
+    file: Path, points: Points, faults: SequenceFaults | None, layout: str | None
+) -> Iterator[tuple[str | None, Clip]]:
+    suffix = "" if file.is_dir() else file.suffix.lower()
+    if suffix in TEXT_SUFFIXES:
+        yield from _read_table(CsvTable(file, _COLUMNS), points, faults)
+    elif suffix in _PARQUET_SUFFIXES:
+        # Opened here, because Arrow would read a path as a URL.
+        with pa.OSFile(os.fsencode(file)) as source:
+            yield from _read_table(ParquetTable(source, _COLUMNS), points, faults)
+    else:
+        if not len(clip := _read_whole(file, suffix, layout)):
+            raise InputError("it has no frames")
+        yield None, clip if points == ALL_POINTS else clip.take(points, axis=1)
+
+
 def _read_table(table: Table, points: Points, faults: SequenceFaults | None) -> Iterator[tuple[str | None, Clip]]:
     check_columns(tuple(table.header))
     return (read_wide_table if is_wide(table) else read_long_table)(table, points, faults)
 
 
 def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:
+    if needs_tracking(file):
+        return read_video(file)
     if file.is_dir():
         return read_frame_folder(file, layout)
     if suffix in (".npy", ".npz"):
         return (read_npy if suffix == ".npy" else read_npz)(file, layout)
     if suffix == ".pose":
         return read_pose(file)
-    if suffix in VIDEO_SUFFIXES:
-        return read_video(file)
     if suffix in _UNREAD:
         raise InputError(f"{_UNREAD[suffix]}; save each clip as a .npy file of [frames, 543, 3]")
     raise InputError(f"its name ends in none of {' '.join(SUFFIXES)}")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip, Points
-from slr_tf.readers.checks import MAX_FRAMES, check_frame_count, tidy
+from slr_tf.readers.checks import MAX_FRAMES, check_frame_count
 from slr_tf.readers.table_checks import SEQUENCE, SequenceFaults, blaming_sequence, count_rows
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 from slr_tf.readers.text import column_name
@@ -69,7 +69,7 @@ def _assemble(
     for axis, column in enumerate(values):
         with np.errstate(over="ignore"):  # what overflows is refused as infinite
             clip[cells, axis] = column[chosen]
-    return tidy(clip.reshape(count, len(points), 3), points)
+    return clip.reshape(count, len(points), 3)
 
 
 def _is_in_kaggles_order(frame: Integers, parts: list[str], codes: Integers, index: Integers) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from slr_tf.core.errors import InputError, blaming, needing_extra
 from slr_tf.core.landmarks import FACE_WITH_IRISES, HAND_NAMES, NUM_POINTS, PARTS, POSE_NAMES, Clip
-from slr_tf.readers.checks import DAMAGE, MAX_COORDINATE, check_file_size, check_frame_count
+from slr_tf.readers.checks import DAMAGE, MAX_COORDINATE, check_file_size, check_frame_count, to_fractions
 
 _NAMES = {
     "face": tuple(map(str, range(FACE_WITH_IRISES))),
@@ -47,8 +47,5 @@ def read_pose(path: Path) -> Clip:
         first += len(component.points)
     if np.fmax.reduce(np.abs(clip[..., :2]), axis=None, initial=0) < min(*size, MAX_COORDINATE) and min(size) > 1:
         raise InputError("its coordinates are not pixels of its image, so it was normalised; use the file from before")
-    clip[..., :2] /= size
-    # Some versions of pose-format multiply depth by the width, and some leave it.
-    if np.fmax.reduce(np.abs(clip[..., 2]), axis=None, initial=0) > MAX_COORDINATE:
-        clip[..., 2] /= size[0]
+    to_fractions(clip, size)
     return clip

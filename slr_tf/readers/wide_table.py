@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import Clip, Points, column_names
-from slr_tf.readers.checks import check_frame_count, tidy
+from slr_tf.readers.checks import check_frame_count
 from slr_tf.readers.table_checks import COORDINATES, SEQUENCE, SequenceFaults, blaming_sequence, count_rows
 from slr_tf.readers.tables import Table, as_codes, as_floats, as_integers
 
@@ -53,8 +53,7 @@ def read_wide_table(table: Table, points: Points, faults: SequenceFaults | None)
             clip = unfinished.setdefault(number, np.empty((len(rows), len(points), 3), np.float32))
             clip[ranks[owners == number]] = values[owners == number]
             if rows.max() < start:
-                with blaming_sequence(ids[number], faults):
-                    yield ids[number], tidy(unfinished.pop(number), points)
+                yield ids[number], unfinished.pop(number)
 
 
 def _read_keys(table: Table) -> tuple[Sequence[str | None], NDArray[np.integer], NDArray[np.integer]]:

@@ -5,7 +5,6 @@ import logging
 import math
 import secrets
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -18,17 +17,16 @@ import pandas as pd
 import tensorflow as tf
 from tqdm import tqdm
 
-from slr_tf.core.errors import InputError, blaming, collecting, listed
+from slr_tf.core.errors import InputError, blaming, listed
 from slr_tf.core.files import PathLike, exclusive, remove_leftovers, staged, write_text
-from slr_tf.core.landmarks import ALL_POINTS, MODEL_POINTS, Clip, Points
+from slr_tf.core.landmarks import ALL_POINTS, MODEL_POINTS, Points
+from slr_tf.core.options import NO_OPTIONS, DataOptions
 from slr_tf.core.workers import count_workers
 from slr_tf.datasets.index import Index, read_index
+from slr_tf.datasets.loading import check_faults, fingerprint, read_rows, rows_by_file
 from slr_tf.datasets.plan import Plan, plan_records, trained_classes
-from slr_tf.datasets.ranges import cut, shares_test_frames
 from slr_tf.datasets.split_names import SPLITS
 from slr_tf.datasets.validation import GIVEN
-from slr_tf.readers import read_clips
-from slr_tf.readers.layouts import parse_layout
 from slr_tf.records.example import serialize
 from slr_tf.records.holds import remove_unread_shards
 from slr_tf.records.manifest import CLIP_TABLE_NAME, MANIFEST_NAME, Manifest
@@ -48,6 +46,7 @@ def write_records(
     *,
     points: str = "model",
     layout: str | None = None,
+    options: DataOptions = NO_OPTIONS,
     skip_bad: bool = False,
     workers: int | None = None,
 ) -> Records:
@@ -60,15 +59,15 @@ def write_records(
         out: The folder for the records.
         points: "model" stores the 115 points that the built-in models read, and "all" stores all 543.
         layout: The order of the parts within arrays, as for `read_clips`.
+        options: What else the files do not tell, such as the size of the image or the names of columns.
         skip_bad: Leave out unreadable clips. Otherwise one error names them all.
         workers: How many files are read at once. The default is one for each core.
     """
     if points not in POINT_SETS:
         raise InputError(f"points must be one of {', '.join(POINT_SETS)}, not {points!r}")
     workers = count_workers(workers)
-    if layout is not None:
-        parse_layout(layout)
-    index, root = read_index(data), Path(out)
+    options = options if layout is None else replace(options, layout=layout)
+    index, root = read_index(data, options), Path(out)
     with exclusive(root):
         earlier = _earlier_clips(root)
         remove_leftovers(root)
@@ -79,12 +78,11 @@ def write_records(
             faults: list[str] = []
             while True:
                 draft.mkdir()
-                writer = _ShardWriter(plan.index, POINT_SETS[points], layout, draft)
+                writer = _ShardWriter(plan.index, POINT_SETS[points], options, draft)
                 with blaming(out, tf.errors.OpError):
                     table = writer.write(plan.index.table, workers)
                 faults = sorted(faults + writer.faults)
-                if table.empty or (faults and not skip_bad):
-                    raise InputError(f"these cannot be read (--skip-bad leaves them out):{listed(faults)}")
+                check_faults(faults, len(table), skip_bad)
                 if trained_classes(index.task, table) == trained_classes(index.task, plan.index.table):
                     break
                 # A sign has lost all its training clips, and the shards hold the numbers of the signs.
@@ -132,16 +130,14 @@ class _ShardWriter:
 
     index: Index
     points: Points
-    layout: str | None
+    options: DataOptions
     folder: Path
     faults: list[str] = field(default_factory=list)
     stopped: Event = field(default_factory=Event)
 
     def write(self, table: pd.DataFrame, workers: int) -> pd.DataFrame:
         """Returns the rows that were written, with their frames, fingerprint, shard and place in it."""
-        files = defaultdict(list)
-        for row in table.itertuples():
-            files[row.path].append(row)
+        files = rows_by_file(table)
         if len(files) < len(table):
             workers = max(1, min(workers, _POINTS_READ_AT_ONCE // len(self.points)))
         # Shuffled, because an index sorted by sign would otherwise defeat a shuffle buffer of bounded size.
@@ -167,48 +163,16 @@ class _ShardWriter:
                 if name not in shards:
                     shards[name] = stack.enter_context(tf.io.TFRecordWriter(str(self.folder / name)))
                 shards[name].write(serialize(row.Index, clip, self.index.task.encode(row.label) or []))
-                written.append((row.Index, len(clip), _fingerprint(clip, self.points), name))
+                written.append((row.Index, len(clip), fingerprint(clip, self.points), name))
                 advance()
         return written
 
     def _read(self, files: dict[str, list]) -> Iterator[tuple]:
         for path, rows in files.items():
-            source = self.index.folder / path
-            waiting: dict[str, list] = defaultdict(list)
-            for row in rows:
-                waiting[row.sequence_id].append(row)
-            of_sequences: dict[str | None, str] = {}
-            of_file: list[str] = []
-            with collecting(of_file):
-                for sequence_id, clip in read_clips(source, self.points, of_sequences, self.layout):
-                    if self.stopped.is_set():
-                        return
-                    if sequence_id is None:
-                        _check_parts_of_one_clip(source, rows)
-                        waiting = {"": rows}
-                    for row in waiting.pop(sequence_id or "", []):
-                        with collecting(self.faults), blaming(source):
-                            yield row, cut(clip, row.frame_start, row.frame_end)
-                for name in waiting:
-                    cause = of_sequences.get(name) or of_sequences.get(None) or f"it has no sequence_id {name!r}"
-                    self.faults.append(f"{source}: {cause}")
-            count = sum(map(len, waiting.values()))
-            self.faults += [f"{fault} ({count} clips)" if count > 1 else fault for fault in of_file]
-
-
-def _check_parts_of_one_clip(source: Path, rows: list) -> None:
-    """The rows' sequence ids only number them, so they must differ in their frames."""
-    if len(rows) > 1:
-        if len({(row.frame_start, row.frame_end) for row in rows}) < len(rows):
-            raise InputError(f"{source}: it holds one clip, and the index lists it {len(rows)} times")
-        if shares_test_frames(rows):
-            raise InputError(f"{source}: a test clip and another clip share some of its frames")
-
-
-def _fingerprint(clip: Clip, points: Points) -> int:
-    """Recognises a clip in other splits, records and runs, whichever points they store."""
-    shared = clip if points == MODEL_POINTS else clip.take(MODEL_POINTS, axis=1)
-    return int.from_bytes(hashlib.sha256(shared.data).digest()[:8], "little", signed=True)
+            for pair in read_rows(self.index.folder / path, rows, self.points, self.options, self.faults):
+                if self.stopped.is_set():
+                    return
+                yield pair
 
 
 def _report(plan: Plan, table: pd.DataFrame, faults: list[str]) -> None:

@@ -1,1 +1,1 @@
-"""Videos and cameras to landmarks."""
+"""Videos, photographs and cameras to landmarks."""

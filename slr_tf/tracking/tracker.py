@@ -1,4 +1,4 @@
-"""Landmarks from videos and cameras, through MediaPipe in a process and an environment of its own."""
+"""Landmarks from videos, photographs and cameras, through MediaPipe in a process and an environment of its own."""
 
 import atexit
 import json
@@ -7,8 +7,8 @@ import math
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -21,24 +21,41 @@ logger = logging.getLogger(__name__)
 WORKER = Path(__file__).with_name("holistic_worker.py")
 
 
-def run_tracker(source: Path | int, check_length: Callable[[int], None] | None) -> Iterator[tuple[float, Any]]:
-    """Yield each frame's time in seconds, and its points by part. `check_length` first gets the number of frames."""
-    try:
-        worker = _idle.get_nowait()
-    except Empty:
-        worker = _Worker()
-    is_idle, time = False, -math.inf
-    try:
-        for message in worker.ask(source if isinstance(source, int) else str(source.absolute())):
+def run_tracker(
+    request: dict[str, Any], check_length: Callable[[int], None] | None
+) -> Generator[tuple[float, Any], None, None]:
+    """Yield each frame's time in seconds, and its points by part, or None for a frame between two tracked ones.
+
+    `request` is as the worker's `_answer` takes it. `check_length` first gets a video's number of frames.
+    """
+    time = -math.inf
+    with closing(_ask(request)) as messages:
+        for message in messages:
             if "parts" in message:
                 time = max(time, message["time"])  # some containers number their frames out of order
                 yield time, message["parts"]
             elif "frames" in message and check_length:
                 check_length(message["frames"])
-            elif "end" in message:
-                is_idle = True
-                if message["end"]:
-                    raise InputError(message["end"])
+
+
+def frame_times(video: Path) -> list[float]:
+    """The second at which each frame of a video is shown. Nothing is tracked."""
+    (times,) = (message["times"] for message in _ask({"times": str(video.absolute())}) if "times" in message)
+    return times
+
+
+def _ask(request: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
+    try:
+        worker = _idle.get_nowait()
+    except Empty:
+        worker = _Worker()
+    is_idle = False
+    try:
+        for message in worker.ask(request):
+            is_idle = "end" in message
+            if message.get("end"):
+                raise InputError(message["end"])
+            yield message
     finally:
         # Starting one takes as long as tracking a short video.
         (_idle.put if is_idle else _Worker.close)(worker)
@@ -60,10 +77,10 @@ class _Worker:
         )
         self._is_ready = False
 
-    def ask(self, source: str | int) -> Iterator[dict[str, Any]]:
+    def ask(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         assert self._process.stdin and self._process.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps(source), file=self._process.stdin, flush=True)
+            print(json.dumps(request), file=self._process.stdin, flush=True)
         for message in map(json.loads, self._process.stdout):
             self._is_ready = True
             yield message

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from slr_tf import InputError, extract_landmarks, read_landmarks
-from slr_tf.datasets import extraction
+from slr_tf import InputError, extract_landmarks, read_clips, read_landmarks
+from slr_tf.datasets import loading
 from slr_tf.datasets.index import read_index
 from tests.data_sets import clip_for, write_files
 
@@ -99,7 +99,7 @@ def test_labels_are_never_formulas_and_read_back_the_same(tmp_path):
 def test_ranges_are_cut_from_a_video_that_is_tracked_once(tmp_path, monkeypatch):
     text = "video,gloss,frame_start,frame_end\nf.npy,a,1,6\nf.npy,b,7,-1\n"
     videos, tracked = write_files(tmp_path / "videos", ["f.npy"], {"index.csv": text}, frames=12), []
-    monkeypatch.setattr(extraction, "read_landmarks", lambda path: tracked.append(path) or read_landmarks(path))
+    monkeypatch.setattr(loading, "read_clips", lambda *args, **kw: tracked.append(args) or read_clips(*args, **kw))
     clips = [read_landmarks(tmp_path / "data" / path) for path in extract_landmarks(videos, tmp_path / "data").path]
     assert_array_equal(clips, clip_for("f.npy", 12).reshape(2, 6, 543, 3))
     assert len(tracked) == 1
@@ -108,11 +108,11 @@ def test_ranges_are_cut_from_a_video_that_is_tracked_once(tmp_path, monkeypatch)
 def test_a_second_extraction_is_refused_while_the_first_runs(folders, monkeypatch):
     videos, data = folders
 
-    def read_during_a_second_extraction(path):
+    def read_during_a_second_extraction(*arguments, **options):
         monkeypatch.undo()
         with pytest.raises(InputError, match="another slr-tf command is writing"):
             extract_landmarks(videos, data)
-        return read_landmarks(path)
+        return read_clips(*arguments, **options)
 
-    monkeypatch.setattr(extraction, "read_landmarks", read_during_a_second_extraction)
+    monkeypatch.setattr(loading, "read_clips", read_during_a_second_extraction)
     assert len(extract_landmarks(write_files(videos, ["hi/3.npy"]), data)) == 5

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from slr_tf import InputError, Records, write_records
 from slr_tf.core.landmarks import MODEL_POINTS
-from slr_tf.records import writer
+from slr_tf.datasets import loading
 from tests.data_sets import clip_for, write_files
 
 
@@ -120,13 +120,13 @@ def test_shards_that_vanish_are_a_clear_error(tmp_path):
 
 
 def test_a_second_build_leaves_the_first_ones_draft(tmp_path, monkeypatch):
-    data, read_clips = write_files(tmp_path / "data", takes("ab", [0])), writer.read_clips
+    data, read_clips = write_files(tmp_path / "data", takes("ab", [0])), loading.read_clips
 
-    def read_during_a_second_build(*arguments):
+    def read_during_a_second_build(*arguments, **options):
         monkeypatch.undo()
         with pytest.raises(InputError, match="another slr-tf command is writing"):
             write_records(data, tmp_path / "out")
-        return read_clips(*arguments)
+        return read_clips(*arguments, **options)
 
-    monkeypatch.setattr(writer, "read_clips", read_during_a_second_build)
+    monkeypatch.setattr(loading, "read_clips", read_during_a_second_build)
     assert write_records(data, tmp_path / "out", workers=1).manifest.counts == {"train": 2}

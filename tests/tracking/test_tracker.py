@@ -17,14 +17,14 @@ from tests.test_videos import write_video
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("turns", range(4))
 def test_all_eight_orientations_are_shown_as_players_show_them(tmp_path, monkeypatch, turns, mirrored):
-    for module in ("cv2", "mediapipe.python.solutions.holistic"):
+    for module in ("cv2", "mediapipe.python.solutions.holistic", "mediapipe.python.solutions.hands"):
         monkeypatch.setitem(sys.modules, module, MagicMock())
     stored = np.random.default_rng(0).integers(256, size=(32, 48, 3), dtype=np.uint8)
     write_video(tmp_path / "video.mp4", [stored], 90 * turns, mirrored)
-    ((_, image),) = runpy.run_path(WORKER)["_video"](tmp_path / "video.mp4", MagicMock())
+    ((_, picture),) = runpy.run_path(WORKER)["_video"](tmp_path / "video.mp4", MagicMock())
     # FFmpeg wrote the matrix for a turn anticlockwise and then a mirror.
     turned = np.rot90(stored, turns)
-    np.testing.assert_array_equal(image, np.fliplr(turned) if mirrored else turned)
+    np.testing.assert_array_equal(picture(), np.fliplr(turned) if mirrored else turned)
 
 
 @pytest.mark.parametrize(
