@@ -55,7 +55,7 @@ def extract_landmarks(
     with exclusive(root):
         ExtractedIndex(root, type(index.task))  # refuses a folder that it cannot add to, before hours of tracking
         remove_leftovers(root / CLIPS)
-        paths = _extract_all(index, root, options, skip_bad, workers)
+        paths = _extract_all(index, root, skip_bad, workers)
         # Read again, since the user may have edited it meanwhile.
         extracted = ExtractedIndex(root, type(index.task))
         extracted.mapped = extracted.mapped or (index.task.labels if index.has_map else ())
@@ -74,7 +74,7 @@ def _relative(path: Path, root: Path) -> str:
     return os.path.relpath(whole, root.resolve()) if whole.drive == root.resolve().drive else str(whole)
 
 
-def _extract_all(index: Index, root: Path, options: DataOptions, skip_bad: bool, workers: int) -> dict[int, str]:
+def _extract_all(index: Index, root: Path, skip_bad: bool, workers: int) -> dict[int, str]:
     """The landmark file of each clip that gives one, by the clip's number."""
     videos = rows_by_file(index.table)
     paths: dict[int, str] = {}
@@ -83,10 +83,10 @@ def _extract_all(index: Index, root: Path, options: DataOptions, skip_bad: bool,
     def extract(video: str) -> None:
         source, names = index.folder / video, {}
         with collecting(faults), blaming(source):
-            names = _landmark_files(source, videos[video], options)
+            names = _landmark_files(source, videos[video], index.options)
         paths.update({number: name for number, name in names.items() if (root / name).exists()})
         new = [row for row in videos[video] if row.Index in names and row.Index not in paths]
-        for row, clip in read_rows(source, new, ALL_POINTS, options, faults) if new else ():
+        for row, clip in read_rows(index, new, ALL_POINTS, faults) if new else ():
             # A failure here, such as a full disk, is not the video's fault, and stops the work.
             with blaming(path := root / names[row.Index]), staged(path) as draft, open(draft, "wb") as file:
                 long_table(clip).to_parquet(file)

@@ -16,7 +16,9 @@ from slr_tf.datasets.split_names import split_mentioned, split_named
 from slr_tf.readers.array_files import frame_files
 from slr_tf.readers.frame_folders import are_numbered
 from slr_tf.readers.landmark_files import SUFFIXES
+from slr_tf.readers.unread import why_unread
 from slr_tf.readers.video import PHOTO_SUFFIXES
+from slr_tf.readers.wholebody import is_mmpose_json
 from slr_tf.tasks import DEFAULT_TASK
 
 _MAX_DEPTH = 4
@@ -36,6 +38,8 @@ def list_folders(root: Path, mapped_signs: Collection[str], pictures: str | None
         found = list(_clips(root, 0, others))
         try:
             _check_for_lists(root, others, found)
+            if not found:
+                _refuse_unread(root, others)
             # Beside videos or landmarks, pictures are their thumbnails or their sources.
             if found and all(clip.suffix.lower() in PHOTO_SUFFIXES for clip in found):
                 clips, kind = _separate_photos([clip.relative_to(root) for clip in found], pictures)
@@ -60,7 +64,7 @@ def _clips(folder: Path, depth: int, others: list[Path]) -> Iterator[Path]:
     for entry in visible(folder):
         if entry.is_dir() and depth < _MAX_DEPTH:
             yield from _clips(entry, depth + 1, others)
-        elif not depth or entry.suffix.lower() not in SUFFIXES:
+        elif not depth or not (entry.suffix.lower() in SUFFIXES or (entry.is_file() and is_mmpose_json(entry))):
             others.append(entry)
         elif entry not in frames:
             yield entry
@@ -73,6 +77,15 @@ def _describe(root: Path, others: list[Path]) -> str:
     names += [f"{count:,} {suffix} files in its folders" for suffix, count in inner.most_common(3)]
     unread = "".join(f" ({suffix} is not read)" for suffix, _ in inner.most_common(1) if suffix.lower() not in SUFFIXES)
     return f". Files not used: {', '.join(names)}{unread}" if names else ""
+
+
+def _refuse_unread(root: Path, others: list[Path]) -> None:
+    """Name the commonest kind of file, if it is one that people keep landmarks in."""
+    for suffix, _ in Counter(path.suffix for path in others if path.is_file()).most_common():
+        example = next(path for path in others if path.suffix == suffix and path.is_file())
+        # One .json file is more likely a label map.
+        if (suffix != ".json" or example.parent != root) and (cause := why_unread(example)):
+            raise InputError(f"{example.relative_to(root)}: {cause}")
 
 
 def _check_for_lists(root: Path, others: list[Path], clips: list[Path]) -> None:

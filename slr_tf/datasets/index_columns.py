@@ -1,7 +1,7 @@
 """Which column of an index says what."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 
 import pandas as pd
 
@@ -34,6 +34,21 @@ _SPLIT_COLUMNS = ("subset", "set", "partition", "datasplit", "splitname")
 def known_columns(header: Iterable[str]) -> set[str]:
     keys = set(map(_key, header))
     return {role for role, names in _names().items() if not keys.isdisjoint(names)}
+
+
+def renamer(columns: Mapping[str, str]) -> Callable[[str], str]:
+    """For a header's cells: the user's own `columns` get the names of their roles, and no other keeps such a name."""
+    if not columns:
+        return str.strip
+    roles = {_key(name): role_named(role) for role, name in columns.items()}
+    taken = set(map(_key, roles.values()))
+    return lambda cell: roles.get(key := _key(cell)) or cell.strip() + " (replaced)" * (key in taken)
+
+
+def role_named(name: str) -> str:
+    if not (roles := known_columns([name])):
+        raise InputError(f"--columns {name}=...: {name} is not one of {', '.join(_names())}")
+    return roles.pop()
 
 
 def tasks_of(roles: Container[str]) -> list[type[Task]]:

@@ -76,7 +76,7 @@ def load_clips(
     files, faults = rows_by_file(table), list[str]()
 
     def read(path: str) -> list[tuple[int, Clip]]:
-        found = read_rows(index.folder / path, files[path], MODEL_POINTS, options, faults)
+        found = read_rows(index, files[path], MODEL_POINTS, faults)
         return [(row.Index, clip) for row, clip in found]
 
     pool = ThreadPoolExecutor(workers)
@@ -99,17 +99,15 @@ def rows_by_file(table: pd.DataFrame) -> dict[str, list[Any]]:
     return files
 
 
-def read_rows(
-    source: Path, rows: list[Any], points: Points, options: DataOptions, faults: list[str]
-) -> Iterator[tuple[Any, Clip]]:
+def read_rows(index: Index, rows: list[Any], points: Points, faults: list[str]) -> Iterator[tuple[Any, Clip]]:
     """The rows of an index that name one file, each with its clip. The file is read or tracked once.
 
     A row that gives no clip is explained in `faults`.
     """
-    waiting = {row.Index: row for row in rows}
+    source, waiting = index.folder / rows[0].path, {row.Index: row for row in rows}
     read, of_file = _track if needs_tracking(source) else _read, list[str]()
     with collecting(of_file):
-        for row, clip in read(source, rows, points, options):
+        for row, clip in read(source, rows, points, index.options):
             del waiting[row.Index]
             if isinstance(clip, InputError):
                 faults.append(f"{source}: {clip}")
@@ -159,6 +157,7 @@ def _read(source: Path, rows: list[Any], points: Points, options: DataOptions) -
                 yield row, error
     for name, unread in waiting.items():
         cause = causes.get(name) or causes.get(None) or f"it has no sequence_id {name!r}"
+        cause += "" if name or causes else "; it holds several clips, so it needs an index or is one"
         yield from ((row, InputError(cause)) for row in unread)
 
 

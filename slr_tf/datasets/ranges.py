@@ -1,35 +1,57 @@
 """The part of a file that a row of an index means."""
 
+import logging
 import math
 import re
-from collections.abc import Iterable
-from itertools import repeat
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.errors import InputError, blaming, collecting
+from slr_tf.readers import read_landmarks
 from slr_tf.readers.spans import FIRST, LAST
+from slr_tf.readers.video import VIDEO_SUFFIXES
+from slr_tf.tracking.tracker import frame_times
 
+logger = logging.getLogger(__name__)
+
+Clock = Callable[[float], float]  # how many frames have passed after so many seconds
+_USUAL_RATES = (24, 25, 30, 50, 60)
 # In order of preference.
 RANGE_COLUMNS = (("frame_start", "frame_end"), ("start_time", "end_time"), ("start", "end"))
 _CLOCK = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,9}(?:[.,]\d*)?)")
 
 
-def read_ranges(table: pd.DataFrame) -> pd.DataFrame:
-    """`frame_start` and `frame_end` for each row of an index, from its frames or from its times and `fps`."""
+def read_ranges(table: pd.DataFrame, folder: Path, fps: float | None = None) -> pd.DataFrame:
+    """`frame_start` and `frame_end` for each row of an index, from its frames or its times.
+
+    Times are turned into frames by the row's own fps, or else by a video's own clock, or else by `fps`.
+    """
     if not (pair := next((pair for pair in RANGE_COLUMNS if pair[0] in table), None)):
         return pd.DataFrame({"frame_start": FIRST, "frame_end": LAST}, table.index)
     starts, ends = (table[name].str.strip() for name in pair)
     if pair[0] == "start" and not (starts + " " + ends).str.contains(r":|[.,]\d*[1-9]").any():
         raise InputError(
             "its start and end could be frames or seconds; name the columns frame_start and frame_end, "
-            "or start_time and end_time beside a column fps"
+            "or start_time and end_time"
         )
-    ranges = []
-    for line, start, end, rate in zip(table.index, starts, ends, table.get("fps", repeat("")), strict=False):
+    ranges, rates = [], table.get("fps", pd.Series("", table.index)).str.strip()
+
+    @cache
+    def clock_of(path: str) -> Clock:
+        return _clock_of(folder / path, fps, (_seconds(end) for end in ends[table.path == path] if end))
+
+    for line, path, start, end, rate in zip(table.index, table.path, starts, ends, rates, strict=True):
         with blaming(f"line {line}"):
-            ranges.append(_from_frames(start, end) if "frame_start" in pair else _from_times(start, end, rate.strip()))
+            if "frame_start" in pair or not (start or end):
+                ranges.append(_from_frames(start, end))
+            else:
+                times = _seconds(start or "0"), _seconds(end) if end else None
+                ranges.append(_from_times(*times, _steady(_rate(rate)) if rate else clock_of(path)))
     return pd.DataFrame(ranges, table.index, ["frame_start", "frame_end"])
 
 
@@ -51,12 +73,43 @@ def _from_frames(start: str, end: str) -> tuple[int, int]:
     return _ordered(first, last)
 
 
-def _from_times(start: str, end: str, rate: str) -> tuple[int, int]:
-    if not (start or end):
-        return FIRST, LAST
-    if not re.fullmatch(r"\d{1,4}([.,]\d*)?", rate) or not (fps := float(rate.replace(",", "."))):
-        raise InputError("its times need a frame rate; add a column fps, or give frame_start and frame_end")
-    return _ordered(round(_seconds(start or "0") * fps) + 1, round(_seconds(end) * fps) if end else LAST)
+def _from_times(start: float, end: float | None, clock: Clock) -> tuple[int, int]:
+    return _ordered(round(clock(start)) + 1, LAST if end is None else round(clock(end)))
+
+
+def _steady(rate: float) -> Clock:
+    return lambda seconds: seconds * rate
+
+
+def _rate(cell: str) -> float:
+    if not re.fullmatch(r"\d{1,4}([.,]\d*)?", cell) or not (rate := float(cell.replace(",", "."))):
+        raise InputError(f"its times need a frame rate, and its fps is {cell!r}")
+    return rate
+
+
+def _clock_of(file: Path, fps: float | None, ends: Iterable[float]) -> Clock:
+    if file.suffix.lower() in VIDEO_SUFFIXES:
+        return _clock_of_video(file)
+    if fps:
+        return _steady(fps)
+    # Landmarks keep no times. If the index runs to the file's very last frame at a usual rate, that is the rate.
+    with collecting([]):
+        frames, last = len(read_landmarks(file)), max(ends, default=0)
+        if len(rates := [rate for rate in _USUAL_RATES if math.isclose(last * rate, frames, abs_tol=0.1)]) == 1:
+            logger.info("%s: read at %d frames a second, since its %d frames end at %g s.", file, *rates, frames, last)
+            return _steady(*rates)
+    raise InputError("its times need a frame rate; give --fps or a column fps, or else frame_start and frame_end")
+
+
+def _clock_of_video(video: Path) -> Clock:
+    """By each frame's own time, since phones and screen recorders vary their rate."""
+    times = np.zeros(0)
+    with collecting([]):  # an unreadable video is reported with the others, when the clips are read
+        times = np.array(frame_times(video))
+    if len(times) < 2 or times[-1] == times[0]:
+        return _steady(max(_USUAL_RATES))
+    times, rate = times - times[0], (len(times) - 1) / (times[-1] - times[0])
+    return lambda seconds: float(np.interp(seconds, times, np.arange(len(times))) + max(seconds - times[-1], 0) * rate)
 
 
 def _ordered(first: int, last: int) -> tuple[int, int]:

@@ -13,10 +13,11 @@ from slr_tf.datasets.ranges import read_ranges, shares_test_frames
 from slr_tf.readers.text import as_id
 
 
-def check_set_apart(cells: pd.DataFrame, table: pd.DataFrame, folder: Path) -> None:
+def check_set_apart(cells: pd.DataFrame, table: pd.DataFrame, folder: Path, fps: float | None) -> None:
     """Refuse the list `cells` if the index's `table` would train or validate on one of its clips."""
     cells = by_role(cells, choose_columns(cells))
-    listed = cells.reindex(columns=["path", "sequence_id"], fill_value="").join(read_ranges(cells)).assign(split="test")
+    ranges = read_ranges(cells, folder, fps)
+    listed = cells.reindex(columns=["path", "sequence_id"], fill_value="").join(ranges).assign(split="test")
     # Elsewhere than in a file of several sequences, an id may be no more than the number of a row.
     table = table.assign(is_sequence=table.groupby("path").sequence_id.transform("nunique") > 1)
     by_name = defaultdict(list)

@@ -1,4 +1,4 @@
-""".npy and .npz files, and folders with one .npy file per frame."""
+""".npy and .npz files, stacks of samples, and folders with one .npy file per frame."""
 
 import re
 import zipfile
@@ -17,8 +17,14 @@ from slr_tf.readers.arrays import check_array, from_array, from_parts, is_one_fr
 from slr_tf.readers.checks import DAMAGE, warn_unread
 from slr_tf.readers.frame_folders import files_ending, in_frame_order
 from slr_tf.readers.layouts import could_hold_landmarks
+from slr_tf.readers.table_checks import SequenceFaults, blaming_sequence
+from slr_tf.readers.text import as_id
+from slr_tf.readers.wholebody import is_wholebody
 
 _PART_NAMES = ", ".join(PARTS)
+_SCORE_NAMES = ("scores", "keypoint_scores", "confidence", "confidences")
+# How the names of a stack of samples and of its labels start.
+_STACK_NAMES = {"X": "y", "x": "y", "data": "labels", "features": "labels", "sequences": "labels"}
 _PARTS_BY_NAME = {
     **dict.fromkeys(("face", "facemesh"), "face"),
     **dict.fromkeys(("lefthand", "handleft", "lhand", "lh"), "left_hand"),
@@ -37,6 +43,11 @@ def read_npz(path: Path, layout: str | None) -> Clip:
     with _parsing(), zipfile.ZipFile(path) as archive:
         entries = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
         shapes = {name: _header(archive.open(entry))[0] for name, entry in entries.items()}
+        scores = next((name for name in _SCORE_NAMES if name in shapes), None)
+        if scores and is_wholebody(shape := shapes.get("keypoints", ())) and shape == (*shapes[scores], 2):
+            points = _load(archive.open(entries["keypoints"]))
+            confidences = npy.read_array(archive.open(entries[scores]), allow_pickle=False)
+            return from_array(np.concatenate([points, confidences[..., None]], -1))
         if not (named := _named_parts(shapes)):
             candidates = [name for name, shape in shapes.items() if len(shape) > 1] or list(shapes)
             if len(candidates) != 1:
@@ -66,6 +77,48 @@ def _named_parts(shapes: dict[str, tuple[int, ...]]) -> dict[str, str]:
             raise InputError(f"its array {name} looks like landmarks, and is not named one of {_PART_NAMES}")
         warn_unread(f"the array {name}")
     return named
+
+
+def labels_of_stack(path: Path) -> Path | None:
+    """y.npy, if this is an X.npy with a sample for each of its labels."""
+    start, mark, rest = path.name.partition("_" if "_" in path.name else ".")
+    if start not in _STACK_NAMES or path.suffix != ".npy":
+        return None
+    names = (_STACK_NAMES[start], _STACK_NAMES[start].upper())
+    if not (labels := next(filter(Path.exists, (path.with_name(name + mark + rest) for name in names)), None)):
+        return None
+    with _parsing(), open(path, "rb") as own, open(labels, "rb") as other:
+        shape, labelled = _header(own)[0], _header(other)[0]
+    # X and Y are letters too, whose clips would have frames of one shape.
+    if len(shape) < 2 or shape[1:] == labelled[1:] or len(labelled) not in (1, 2):
+        return None
+    if shape[0] != labelled[0]:
+        raise InputError(f"it has {shape[0]:,} samples, and {labels.name} has {labelled[0]:,} labels")
+    return labels
+
+
+def load_labels(path: Path) -> list[str]:
+    """Names, class numbers, or one-hot rows."""
+    with _parsing(), open(path, "rb") as file:
+        if _header(file)[1].hasobject:
+            raise InputError("it holds Python objects, which are never unpickled; save it as y.astype(str)")
+        labels = np.load(path, mmap_mode="r")
+        if labels.ndim == 2:
+            labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
+        return [as_id(label) if labels.dtype.kind == "f" else label for label in labels.astype(str).tolist()]
+
+
+def read_stack(path: Path, layout: str | None, faults: SequenceFaults | None) -> Iterator[tuple[str, Clip]]:
+    """Each sample's number, from 1, and its clip without the empty frames that pad its end."""
+    with _parsing(), open(path, "rb") as file:
+        shape, dtype = _header(file)
+        check_array(shape[1:], dtype)
+        stack = np.load(path, mmap_mode="r")
+    for number, sample in enumerate(stack, 1):
+        with blaming_sequence(str(number), faults):
+            clip = from_array(np.array(sample), layout)
+            shown = np.flatnonzero((np.abs(clip) > 0).any((1, 2)))
+            yield str(number), clip[: max(shown, default=0) + 1]
 
 
 def frame_files(folder: Path) -> list[Path]:

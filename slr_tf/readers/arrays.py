@@ -11,6 +11,11 @@ from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS, Clip
 from slr_tf.readers.checks import check_frame_count
 from slr_tf.readers.layouts import MAX_VALUES_PER_FRAME, split_parts
+from slr_tf.readers.unread import OPENPOSE
+from slr_tf.readers.wholebody import from_wholebody, is_wholebody
+
+_MOST_PEOPLE = 16
+_OPENPOSE_POINTS = (135, 137)
 
 
 def is_one_frame(shape: tuple[int, ...]) -> bool:
@@ -23,6 +28,8 @@ def check_array(shape: tuple[int, ...], dtype: np.dtype) -> None:
         content = "Python objects, which are never unpickled" if dtype.hasobject else dtype
         raise InputError(f"it holds {content}, not numbers")
     frames, *frame = (1, *shape) if is_one_frame(shape) else shape or (1,)
+    if is_wholebody(shape) and 0 < math.prod(frame[:-2]) <= _MOST_PEOPLE:
+        frame = frame[-2:]
     if len(frame) not in (1, 2) or math.prod(frame) > MAX_VALUES_PER_FRAME:
         raise InputError(f"its shape {list(shape)} is not that of one clip, such as [frames, {NUM_POINTS}, 3]")
     check_frame_count(frames)
@@ -33,6 +40,10 @@ def from_array(array: NDArray, layout: str | None = None) -> Clip:
     check_array(array.shape, array.dtype)
     if is_one_frame(array.shape):
         array = array[None]
+    if layout is None and is_wholebody(array.shape):
+        return from_wholebody(array)
+    if array.ndim == 3 and array.shape[1] in _OPENPOSE_POINTS:
+        raise InputError(OPENPOSE)
     return from_parts(split_parts(array, layout), len(array))
 
 

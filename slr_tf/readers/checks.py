@@ -46,6 +46,11 @@ def warn_unread(what: str) -> None:
     logger.warning("Not read, since it is no part of MediaPipe Holistic's landmarks: %s", what)
 
 
+@cache
+def say_once(message: str) -> None:
+    logger.info(message)
+
+
 def check_values(clip: Clip, points: Points = ALL_POINTS) -> None:
     if not clip.size:
         return

@@ -13,24 +13,23 @@ import pyarrow as pa
 from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
 from slr_tf.core.landmarks import ALL_POINTS, Clip, Points
-from slr_tf.readers.array_files import read_frame_folder, read_npy, read_npz
+from slr_tf.readers.array_files import labels_of_stack, read_frame_folder, read_npy, read_npz, read_stack
 from slr_tf.readers.arrays import from_array
 from slr_tf.readers.checks import tidy
 from slr_tf.readers.in_memory import as_clip
 from slr_tf.readers.long_table import LONG_COLUMNS, read_long_table
 from slr_tf.readers.pose_files import read_pose
+from slr_tf.readers.sample_tables import read_sample_table
 from slr_tf.readers.table_checks import SequenceFaults, blaming_sequence, check_columns
 from slr_tf.readers.tables import CsvTable, ParquetTable, Table
 from slr_tf.readers.text import TEXT_SUFFIXES
+from slr_tf.readers.unread import why_unread
 from slr_tf.readers.video import PHOTO_SUFFIXES, VIDEO_SUFFIXES, needs_tracking, read_video
+from slr_tf.readers.wholebody import is_mmpose_json, read_mmpose_json
 from slr_tf.readers.wide_table import WIDE_COLUMNS, is_wide, read_wide_table
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 SUFFIXES = (*_PARQUET_SUFFIXES, *TEXT_SUFFIXES, ".npy", ".npz", ".pose", *VIDEO_SUFFIXES, *PHOTO_SUFFIXES)
-_UNREAD = {
-    **dict.fromkeys((".pickle", ".pkl"), "it is a pickle, which is never opened because it can run code"),
-    **dict.fromkeys((".h5", ".hdf5"), "HDF5 files are not read"),
-}
 _COLUMNS = LONG_COLUMNS | WIDE_COLUMNS
 
 
@@ -95,7 +94,13 @@ def _read_as_stored(
 ) -> Iterator[tuple[str | None, Clip]]:
     suffix = "" if file.is_dir() else file.suffix.lower()
     if suffix in TEXT_SUFFIXES:
-        yield from _read_table(CsvTable(file, _COLUMNS), points, faults)
+        table = CsvTable(file, _COLUMNS)
+        if is_wide(table) or "landmark_index" in table.names or not (samples := read_sample_table(file)):
+            yield from _read_table(table, points, faults)
+        else:
+            yield from ((name, _select(clip, points)) for name, clip in samples.clips(layout))
+    elif labels_of_stack(file):
+        yield from ((name, _select(clip, points)) for name, clip in read_stack(file, layout, faults))
     elif suffix in _PARQUET_SUFFIXES:
         # Opened here, because Arrow would read a path as a URL.
         with pa.OSFile(os.fsencode(file)) as source:
@@ -103,7 +108,11 @@ def _read_as_stored(
     else:
         if not len(clip := _read_whole(file, suffix, layout)):
             raise InputError("it has no frames")
-        yield None, clip if points == ALL_POINTS else clip.take(points, axis=1)
+        yield None, _select(clip, points)
+
+
+def _select(clip: Clip, points: Points) -> Clip:
+    return clip if points == ALL_POINTS else clip.take(points, axis=1)
 
 
 def _read_table(table: Table, points: Points, faults: SequenceFaults | None) -> Iterator[tuple[str | None, Clip]]:
@@ -120,6 +129,6 @@ def _read_whole(file: Path, suffix: str, layout: str | None) -> Clip:
         return (read_npy if suffix == ".npy" else read_npz)(file, layout)
     if suffix == ".pose":
         return read_pose(file)
-    if suffix in _UNREAD:
-        raise InputError(f"{_UNREAD[suffix]}; save each clip as a .npy file of [frames, 543, 3]")
-    raise InputError(f"its name ends in none of {' '.join(SUFFIXES)}")
+    if is_mmpose_json(file):
+        return read_mmpose_json(file)
+    raise InputError(why_unread(file) or f"its name ends in none of {' '.join(SUFFIXES)}")

@@ -1,6 +1,7 @@
 """Which parts an array holds in what order."""
 
 import math
+from contextlib import suppress
 from functools import cache
 from itertools import permutations, product
 
@@ -8,13 +9,17 @@ from numpy.typing import NDArray
 
 from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import FACE_WITH_IRISES, NUM_POINTS, PARTS
+from slr_tf.readers.checks import say_once
 from slr_tf.readers.geometry import HANDS, Arrangement, Block, Geometry
+from slr_tf.readers.handedness import order_of_two_hands
 
 _IRISES = FACE_WITH_IRISES - len(PARTS["face"])
 MAX_VALUES_PER_FRAME = 4 * (NUM_POINTS + _IRISES)
 # Most tutorials flatten each frame in this order, with the pose's visibility.
 _TUTORIAL, _TUTORIAL_WIDTHS = ("pose", "face", *HANDS), (1662, 1692)
-_CITIZEN_SHAPE = (NUM_POINTS, 2)
+_CITIZEN, _CITIZEN_SHAPE = ("pose", *HANDS[::-1], "face"), (NUM_POINTS, 2)
+# The shapes of a frame that has no body, and for two hands the number of axes.
+_ONE_HAND, _TWO_HANDS = ((42,), (63,), (21, 2), (21, 3)), {(126,): 3, (42, 2): 2, (42, 3): 3}
 
 
 def parse_layout(layout: str) -> tuple[str, ...]:
@@ -36,6 +41,11 @@ def split_parts(array: NDArray, layout: str | None = None) -> dict[str, NDArray]
     """
     shape, arrangements = list(array.shape), _arrangements(array.shape[1:])
     names = _usual_order(array.shape) if layout is None else parse_layout(layout)
+    if layout is None and array.shape[1:] in _ONE_HAND:
+        say_once("A hand with no side named is stored as the right hand. --layout left_hand changes that.")
+        names = HANDS[1:]
+    elif layout is None and array.shape[1:] in _TWO_HANDS:
+        names = order_of_two_hands(array.reshape(len(array), 2, len(PARTS[HANDS[0]]), _TWO_HANDS[array.shape[1:]]))
     expected = arrangements.get(names)
     if layout is not None and not expected:
         raise InputError(f"its shape {shape} does not fit the layout {','.join(names)}")
@@ -47,19 +57,21 @@ def split_parts(array: NDArray, layout: str | None = None) -> dict[str, NDArray]
     best = geometry.best(expected)
     if expected and (expected in best or (not geometry.recognises(best[0]) and geometry.has_hands_on_arms(expected))):
         return geometry.parts(expected)
+    if layout is None and array.shape[1:] == _CITIZEN_SHAPE and any(_is_like_citizen(tuple(each)) for each in best):
+        # Its order is trusted, as a default order is, unless the wrists prove another.
+        with suppress(InputError):
+            return split_parts(array, ",".join(_CITIZEN))
     sides_are_sure = any(_has_usual_sides(tuple(each), array.shape) for each in best) or geometry.proves_sides(best[0])
     is_told = sides_are_sure and geometry.read_alike(best) and geometry.recognises(best[0])
     if layout is not None:
         advice = f"it is {','.join(best[0])}, which is read with no --layout" if is_told else "check it"
         raise InputError(f"where the body's parts lie contradicts --layout {','.join(names)}; {advice}")
     if not is_told:
-        raise InputError(f"its shape {shape} does not tell which parts it holds in what order; {_ask(best)}")
+        raise InputError(f"its shape {shape} does not tell which parts it holds in what order; {_ask()}")
     return geometry.parts(best[0])
 
 
-def _ask(candidates: list[Arrangement]) -> str:
-    if all(len(each) == 1 and set(each) <= set(HANDS) for each in candidates):
-        return "name the hand with --layout right_hand or left_hand"
+def _ask() -> str:
     # No order is given as an example, since it might be taken for advice.
     return f"give --layout the names of its parts in their order, between commas (any of {'; '.join(PARTS)})"
 
@@ -70,10 +82,14 @@ def _usual_order(shape: tuple[int, ...]) -> tuple[str, ...]:
     return _TUTORIAL if shape[1] in _TUTORIAL_WIDTHS else ()
 
 
+def _is_like_citizen(order: tuple[str, ...]) -> bool:
+    return (order[0], order[-1]) == (_CITIZEN[0], _CITIZEN[-1])
+
+
 def _has_usual_sides(order: tuple[str, ...], shape: tuple[int, ...]) -> bool:
     """The left hand comes before the right, except in ASL Citizen's arrays."""
     hands = tuple(name for name in order if name in HANDS)
-    if shape[1:] == _CITIZEN_SHAPE and (order[0], order[-1]) == ("pose", "face"):
+    if shape[1:] == _CITIZEN_SHAPE and _is_like_citizen(order):
         return hands == HANDS[::-1]
     return hands != HANDS[::-1]
 

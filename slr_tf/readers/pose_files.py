@@ -7,6 +7,7 @@ import numpy as np
 from slr_tf.core.errors import InputError, blaming, needing_extra
 from slr_tf.core.landmarks import FACE_WITH_IRISES, HAND_NAMES, NUM_POINTS, PARTS, POSE_NAMES, Clip
 from slr_tf.readers.checks import DAMAGE, MAX_COORDINATE, check_file_size, check_frame_count, to_fractions
+from slr_tf.readers.unread import OPENPOSE
 
 _NAMES = {
     "face": tuple(map(str, range(FACE_WITH_IRISES))),
@@ -26,7 +27,7 @@ def read_pose(path: Path) -> Clip:
         pose = Pose.read(path.read_bytes())
     names = [component.name for component in pose.header.components]
     if "pose_keypoints_2d" in names or "BODY_135" in names:
-        raise InputError("it holds OpenPose keypoints, and the models read MediaPipe's; extract from the video again")
+        raise InputError(OPENPOSE)
     if not set(names) & set(_COMPONENTS):
         raise InputError(f"its components {names} are not MediaPipe Holistic's: {', '.join(_COMPONENTS)}")
     frames, people, _, axes = pose.body.data.shape

@@ -18,7 +18,7 @@ from slr_tf.core.errors import InputError
 from slr_tf.readers.checks import warn_unread
 from slr_tf.readers.text import as_id, column_name, read_delimited
 
-_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
+TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 _NUMBERS = {pa.from_numpy_dtype(kind): np.dtype(kind) for kind in ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2")}
 
 
@@ -95,7 +95,7 @@ class CsvTable(Table):
 
 def _ends_in_total(column: pa.ChunkedArray) -> bool:
     """Whether the last cell is a spreadsheet's "Total". Among named clips of one frame each, it may be one of them."""
-    if len(column) < 2 or not _TOTAL.fullmatch(str(column[-1])):
+    if len(column) < 2 or not TOTAL.fullmatch(str(column[-1])):
         return False
     above = column[:-1].to_pylist()
     are_named_frames = len(set(above)) == len(above) and not all(str(cell).strip().isdecimal() for cell in above)

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from slr_tf.core.errors import InputError
@@ -34,13 +35,7 @@ def unescape_formula(cell: str) -> str:
     return _ESCAPED.sub("", cell) if cell.startswith("'") else cell
 
 
-def read_delimited(
-    path: Path, known: Callable[[Iterable[str]], int], rename: Callable[[str], str] = column_name
-) -> tuple[int, list[str], str, str]:
-    """The header's line number, counted from 1; its names; the delimiter; and the text below the header.
-
-    The header is the line that, split one way or another, has the most column names that are `known`.
-    """
+def read_text(path: Path) -> str:
     check_file_size(path)
     content = path.read_bytes()
     try:
@@ -48,7 +43,17 @@ def read_delimited(
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f'line {line} is not UTF-8 text; in a spreadsheet, save the file as "CSV UTF-8"') from error
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", HEADER_LINES)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_delimited(
+    path: Path, known: Callable[[Iterable[str]], int], rename: Callable[[str], str] = column_name
+) -> tuple[int, list[str], str, str]:
+    """The header's line number, counted from 1; its names; the delimiter; and the text below the header.
+
+    The header is the line that, split one way or another, has the most column names that are `known`.
+    """
+    lines = read_text(path).split("\n", HEADER_LINES)
     readings = [
         (number, [rename(cell) for cell in _cells(line, delimiter)], delimiter)
         for number, line in enumerate(lines[:HEADER_LINES], 1)
@@ -59,4 +64,6 @@ def read_delimited(
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    with suppress(csv.Error):  # split at the wrong delimiter, a long line is one cell that is past csv's limit
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return []

@@ -78,7 +78,7 @@ def write_records(
             faults: list[str] = []
             while True:
                 draft.mkdir()
-                writer = _ShardWriter(plan.index, POINT_SETS[points], options, draft)
+                writer = _ShardWriter(plan.index, POINT_SETS[points], draft)
                 with blaming(out, tf.errors.OpError):
                     table = writer.write(plan.index.table, workers)
                 faults = sorted(faults + writer.faults)
@@ -130,7 +130,6 @@ class _ShardWriter:
 
     index: Index
     points: Points
-    options: DataOptions
     folder: Path
     faults: list[str] = field(default_factory=list)
     stopped: Event = field(default_factory=Event)
@@ -168,8 +167,8 @@ class _ShardWriter:
         return written
 
     def _read(self, files: dict[str, list]) -> Iterator[tuple]:
-        for path, rows in files.items():
-            for pair in read_rows(self.index.folder / path, rows, self.points, self.options, self.faults):
+        for rows in files.values():
+            for pair in read_rows(self.index, rows, self.points, self.faults):
                 if self.stopped.is_set():
                     return
                 yield pair

@@ -23,9 +23,12 @@ import json
 import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
+from queue import Empty, Queue
 from typing import Any
 
 import av
@@ -105,12 +108,21 @@ def _upright(frame: av.VideoFrame) -> np.ndarray:
 
 
 def _camera(number: int) -> Frames:
+    """Always the newest picture. A camera queues those that nobody has read, so a slow tracker would fall behind."""
     camera, start = cv2.VideoCapture(number), time.monotonic()
-    while True:
-        is_open, image = camera.read()
-        if not is_open:
-            raise UnreadableError("it gives no picture; is it connected, allowed, and not in use?")
-        yield time.monotonic() - start, partial(np.flip, image, -1)
+    newest: Queue[tuple[float, Any]] = Queue()
+
+    def watch() -> None:
+        while (image := camera.read()[1]) is not None:
+            with suppress(Empty):
+                newest.get_nowait()
+            newest.put((time.monotonic() - start, image))
+        newest.put((0.0, None))
+
+    threading.Thread(target=watch, daemon=True).start()
+    while (taken := newest.get())[1] is not None:
+        yield taken[0], partial(np.flip, taken[1], -1)
+    raise UnreadableError("it gives no picture; is it connected, allowed, and not in use?")
 
 
 def _photo(path: str, name: str = "it") -> np.ndarray:
@@ -279,7 +291,7 @@ def _answer(request: dict[str, Any], send: Callable[..., None]) -> None:
         frames = _pictures(request["pictures"]) if "pictures" in request else _camera(request["camera"])
     follow = _Follower()
     try:
-        if request.get("every_frame"):
+        if request.get("every_frame") or "camera" in request:  # whose frames cannot wait for later ones
             found: Any = ((seconds, follow(seconds, picture())) for seconds, picture in frames)
         else:
             found = _sparingly(frames, follow)

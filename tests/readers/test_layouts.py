@@ -58,9 +58,9 @@ def test_a_short_clip_of_one_hand_is_read_only_where_wrists_and_custom_agree():
     clip[:, POSE[15:17]] = clip[:, POSE[[16, 15]]]
     assert_array_equal(read_landmarks(clip), clip)
     assert_array_equal(read_landmarks(stacked(clip, citizen), layout=",".join(citizen)), clip)
-    for array in (stacked(clip, citizen)[..., :2], flattened(clip, ("pose", "left_hand", "right_hand"))):
-        with pytest.raises(InputError, match="give --layout"):
-            read_landmarks(array)
+    assert_array_equal(read_landmarks(stacked(clip, citizen)[..., :2]), clip * (1, 1, 0))
+    with pytest.raises(InputError, match="give --layout"):
+        read_landmarks(flattened(clip, ("pose", "left_hand", "right_hand")))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,6 @@ def test_a_layout_that_the_body_contradicts_is_refused(wrong):
 @pytest.mark.parametrize(
     "order",
     [
-        ("left_hand", "right_hand"),
         ("left_hand", "right_hand", "face", "pose"),
         ("face", "left_hand", "right_hand", "pose"),
         ("face", "pose", "left_hand", "right_hand"),
