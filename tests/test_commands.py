@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slr_tf import read_landmarks
+from slr_tf import Run, read_landmarks
 from slr_tf.__main__ import COMMANDS, main
 from tests.support import QUICK, ROOT, python, set_arguments
 
@@ -88,6 +88,22 @@ def test_evaluate_prints_one_object(sign_model, signs, capsys):
     assert (result["split"], result["clips"], result["kind"]) == ("test", 16, "the index's split; unseen signers")
 
 
+def test_all_folds_are_trained_once_and_summarised(signs, tmp_path, capsys):
+    settings = set_arguments("bert", **QUICK | {"epochs": 1, "folds": 2})
+    command = ["train", signs.path, "--out", str(tmp_path), "--fold", "all", *settings]
+    assert main(command) == 0
+    *_, summary = capsys.readouterr().out.splitlines()
+    runs = [Run(tmp_path / f"fold-{fold}").info for fold in range(2)]
+    scores = [run.validation["top1"] for run in runs]
+    assert [run.division.fold for run in runs] == [0, 1]
+    assert f"top1 {np.mean(scores):.4f} (deviation {np.std(scores, ddof=1):.4f})" in summary
+    assert main(command) == 0
+    again = capsys.readouterr()
+    assert again.out.endswith(summary + "\n") and "Epoch" not in again.err
+    assert main([*command, "epochs=2"]) == 1
+    assert "it holds a finished run" in capsys.readouterr().err
+
+
 def test_shown_settings_can_be_set(signs, capsys):
     command = ["train", signs.path, "--show-settings"]
     main(command)
@@ -108,7 +124,7 @@ def test_a_mistake_gets_one_line_and_no_tensorflow_noise(signs, tmp_path):
     ("command", "cause"),
     [
         ("evaluate {model} {phrases}", "it recognises signs, and"),
-        ("evaluate {model} {tmp}", "manifest.json: no such file"),
+        ("evaluate {model} {tmp}", "neither an index"),
         ("convert {tmp} --out {tmp}/m.tflite", "not a run"),
         ("train {signs} --out {tmp} --train-on train,test", "'train' or 'val'"),
         ("build_records {tmp}", "neither an index"),

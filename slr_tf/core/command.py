@@ -57,7 +57,7 @@ def execute(parser: Parser, action: Callable[[argparse.Namespace], None], argv: 
     return 0
 
 
-def add_recipe_arguments(parser: Parser) -> None:
+def add_recipe_arguments(parser: Parser, all_folds: bool = False) -> None:
     parser.add_argument(
         "--recipe", metavar="NAME|FILE", help="a built-in recipe or a recipe file (default: the best for the task)"
     )
@@ -70,9 +70,13 @@ def add_recipe_arguments(parser: Parser) -> None:
         metavar="NAME=VALUE",
         help="change settings, as in epochs=30 flip.probability=0.5",
     )
-    parser.add_argument(
-        "--fold", type=int, metavar="K", help="divide train and val into folds, and validate on this one"
-    )
+    purpose = "divide train and val into folds, and validate on this one" + ", or on each in turn" * all_folds
+    parser.add_argument("--fold", type=fold if all_folds else int, metavar="K" + "|all" * all_folds, help=purpose)
+
+
+def fold(text: str) -> int | str:
+    """argparse names this function in its message."""
+    return text if text == "all" else int(text)
 
 
 def add_beam_argument(parser: Parser) -> None:

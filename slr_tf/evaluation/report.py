@@ -19,13 +19,14 @@ from slr_tf.evaluation.result import Evaluation
 from slr_tf.evaluation.scores import align, interval, scores_by
 
 if TYPE_CHECKING:
+    from slr_tf.datasets.loading import LoadedClips
     from slr_tf.records import Records
 
 _MARK = b'<meta name="generator" content="slr_tf">'
 _PAIRS, _WORST = 15, 10
 
 
-def write_report(evaluation: Evaluation, records: "Records", path: PathLike) -> None:
+def write_report(evaluation: Evaluation, records: "Records | LoadedClips", path: PathLike) -> None:
     """Write a web page with the scores, the training curves and the worst mistakes.
 
     Args:
@@ -39,8 +40,9 @@ def write_report(evaluation: Evaluation, records: "Records", path: PathLike) -> 
     errors = [sum(meant != found for meant, found in pairs) for pairs in aligned]
     table = table.assign(aligned=aligned, errors=errors, units=table.truth.map(task.units).map(len))
     worst = table[table.errors > 0].sort_values(["errors", "confidence"], ascending=False).head(_WORST)
-    rows = records.table.loc[worst.index].sort_values(["shard", "place"])
-    clips = list(records.read_points(rows, MODEL_POINTS)) if len(rows) else []
+    rows = records.table.loc[worst.index]
+    rows = rows.sort_values(["shard", "place"]) if "shard" in rows else rows  # as records are read
+    clips = [clip[:, MODEL_POINTS] for clip in records.read(rows)] if len(rows) else []
     strips = dict(zip(rows.index, map(_strip, clips), strict=True))
 
     environment = jinja2.Environment(

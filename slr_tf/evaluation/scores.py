@@ -1,30 +1,40 @@
 """Scores overall and by group, and their confidence intervals."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
-from scipy.stats import binomtest, bootstrap
 
 from slr_tf.evaluation.result import COLUMNS
 from slr_tf.tasks import Task
 
 
-def score_rows(task: Task, predictions: Iterable[Any], rows: pd.DataFrame) -> tuple[dict[str, float], pd.DataFrame]:
-    """The task's metrics for one prediction per row of some records, and the table of answers."""
-    answers, confidences = [], []
+def score_rows(
+    task: Task, predictions: Iterable[Any], rows: pd.DataFrame
+) -> tuple[dict[str, float], pd.DataFrame, list[float]]:
+    """The task's metrics for one prediction per row, the table of answers, and the rank of each clip's own class.
+
+    A class that the model lacks has an infinite rank. A task of sequences has no ranks.
+    """
+    answers, confidences, ranks = [], [], []
 
     def recorded() -> Iterator[Any]:
         # One at a time, since the logits of a whole split may not fit in memory.
-        for prediction in predictions:
+        for prediction, truth in zip(predictions, rows.label, strict=True):
             answers.append(str(prediction))
             confidences.append(round(prediction.probability, 4))
+            if not task.per_frame:
+                places = np.flatnonzero(np.argsort(-prediction.logits, kind="stable") == task.indices.get(truth))
+                ranks.append(min(places + 1.0, default=math.inf))
             yield prediction
 
     metrics = task.measure(recorded(), rows.label.tolist())
-    return metrics, rows.assign(truth=rows.label, prediction=answers, confidence=confidences).sort_index()[COLUMNS]
+    table = rows.assign(truth=rows.label, prediction=answers, confidence=confidences).sort_index()
+    has_videos = "source_video" in rows and (rows.source_video != "").any()
+    return metrics, table[COLUMNS + ["source_video"] * int(has_videos)], ranks
 
 
 def align(truth: Sequence[str], guess: Sequence[str]) -> list[tuple[str, str]]:
@@ -38,6 +48,8 @@ def align(truth: Sequence[str], guess: Sequence[str]) -> list[tuple[str, str]]:
 
 def interval(errors: np.ndarray, units: np.ndarray) -> tuple[float, float]:
     """The 95% interval of 1 - errors / units. Errors within a phrase are correlated, so phrases are resampled whole."""
+    from scipy.stats import binomtest, bootstrap  # which takes longer than scoring a few hundred clips
+
     if (errors <= 1).all() and (units == 1).all():
         return tuple(binomtest(int((errors == 0).sum()), len(errors)).proportion_ci(method="wilson"))
     if len(errors) < 2:

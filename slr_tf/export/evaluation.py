@@ -8,8 +8,8 @@ import pandas as pd
 
 from slr_tf.core.errors import InputError
 from slr_tf.core.files import PathLike
+from slr_tf.evaluation.models import check_suits, score_model
 from slr_tf.evaluation.result import Evaluation
-from slr_tf.evaluation.scores import score_rows
 from slr_tf.records import Division, Records
 from slr_tf.runs.ensemble import Member, choose_weighting
 from slr_tf.runs.run import Run
@@ -33,20 +33,13 @@ def evaluate(model: PathLike, records: Records, split: str | None = None, beam_w
         The scores, and the answer for each clip.
     """
     metadata, predict = (_open_run if Path(model).is_dir() else _open_export)(model, records, beam_width)
-    task = metadata.task
-    if task.name != records.task.name:
-        raise InputError(f"{model}: it recognises {task.name}, and {records.path} holds {records.task.name}")
-    if not set(task.labels) & set(records.labels):
-        raise InputError(f"{model}: it has no label in common with {records.path}")
-
+    check_suits(model, metadata, records.path, records.task)
     records, trained = _as_trained(metadata, records)
     split = split or ("test" if records.has("test") else "val")
     rows = records.select(split)
-    metrics, table = score_rows(task, predict(rows), rows)
-    kind = records.describe(split, trained) + _caveats(metadata, rows, trained)
-    curves = [(member["recipe"], member["curves"]) for member in metadata.members]
+    kind = records.describe(split, trained) + _caveat(metadata, trained)
     trained_on = None if trained is None else int(rows.fingerprint.isin(trained.fingerprint).sum())
-    return Evaluation(Path(model).resolve().name, split, kind, metrics, table, curves, trained_on)
+    return score_model(model, metadata, predict(rows), rows, split, kind, trained_on)
 
 
 def _open_run(path: PathLike, records: Records, beam_width: int) -> tuple[Metadata, Predict]:
@@ -80,10 +73,8 @@ def _as_trained(model: Metadata, records: Records) -> tuple[Records, pd.DataFram
     return records, None
 
 
-def _caveats(model: Metadata, rows: pd.DataFrame, trained: pd.DataFrame | None) -> str:
-    text, total = "", len(model.trained_clips or ())
+def _caveat(model: Metadata, trained: pd.DataFrame | None) -> str:
+    total = len(model.trained_clips or ())
     if trained is not None and 0 < (found := trained.fingerprint.nunique()) < total:
-        text += f"; the model also trained on {total - found} clips from elsewhere, whose signers it cannot tell"
-    if unknown := rows.label.map(model.task.encode).isna().sum():
-        text += f"; {unknown} clips have a label that the model cannot give"
-    return text
+        return f"; the model also trained on {total - found} clips from elsewhere, whose signers it cannot tell"
+    return ""

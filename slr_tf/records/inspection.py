@@ -24,7 +24,7 @@ class Inspection:
     suspicious: list[dict[str, str]]
 
     def __str__(self) -> str:
-        flagged = [f"{each['path']} {each['sequence_id']} ({each['label']}): {each['why']}" for each in self.suspicious]
+        flagged = [f"{_name(each)} ({each['label']}): {each['why']}" for each in self.suspicious]
         sections = [f"Clips per {name}\n{table.to_string()}" for name, table in self.counts.items()]
         sections += [
             "Frames per clip: " + ", ".join(f"{name} {count}" for name, count in self.frames.items()),
@@ -55,7 +55,7 @@ def inspect_records(records: Records) -> Inspection:
         "a hand in under a tenth of its frames": seen["any hand"] < _RARELY * rows.frames,
         "the hands never move": (seen.motion == 0) & (seen["any hand"] > 1),
         "no pose, unlike most clips": (seen.pose == 0) & (seen.pose.median() > 0),
-        f"under {_FEW_FRAMES} frames": table.frames < _FEW_FRAMES,
+        f"under {_FEW_FRAMES} frames": (table.frames < _FEW_FRAMES) & (quantiles[2] > 1),  # unless it is of held shapes
         f"over {_TIMES_THE_MEDIAN} times the median length": table.frames > _TIMES_THE_MEDIAN * quantiles[2],
         "the same landmarks have another label": twins.label.transform("nunique") > 1,
         "the same landmarks are in another split": twins.split.transform("nunique") > 1,
@@ -67,8 +67,14 @@ def inspect_records(records: Records) -> Inspection:
         counts,
         dict(zip(("shortest", "5%", "median", "95%", "longest"), quantiles, strict=True)),
         (1 - seen.drop(columns="motion").sum() / max(rows.frames.sum(), 1)).to_dict(),
-        suspicious[["path", "sequence_id", "label", "why"]].to_dict("records"),
+        suspicious.reindex(columns=["path", "sequence_id", "source_video", "label", "why"], fill_value="").to_dict(
+            "records"
+        ),
     )
+
+
+def _name(clip: dict[str, str]) -> str:
+    return clip["source_video"] or f"{clip['path']} {clip['sequence_id']}"
 
 
 def _measure(clip: Clip) -> list[float]:

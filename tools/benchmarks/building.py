@@ -1,5 +1,6 @@
 """Stages that measure how videos become records, and how the commands grow with the data."""
 
+import os
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ from slr_tf.core.landmarks import NUM_POINTS
 from slr_tf.datasets import synthetic
 from slr_tf.datasets.index import read_index
 from slr_tf.datasets.kaggle_layout import wide_table
+from slr_tf.tracking import cache
 
 _MANY_CLIPS = 10_000
 
@@ -26,6 +28,7 @@ def extract(bench: Workbench) -> None:
     """Needs --data, a folder of videos for each sign."""
     if not bench.data:
         raise slr_tf.InputError("name a data set of videos with --data")
+    os.environ[cache.SETTING] = cache.OFF
     videos, outs = bench.data, (bench.folder / str(number) for number in count())
     contenders: dict[str, Callable[[], object]] = {
         "one MediaPipe process": lambda: slr_tf.extract_landmarks(videos, next(outs), workers=1),
