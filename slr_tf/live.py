@@ -36,7 +36,8 @@ def _live(arguments: argparse.Namespace) -> None:
     stream = slr_tf.Stream(slr_tf.Recognizer(arguments.model), doubtful=arguments.doubtful)
     for time, frame in frames():
         show(stream.feed(frame, time))
-    show(stream.flush())
+    for utterance in iter(stream.flush, None):
+        show(utterance)
 
 
 main = parser.make_main(_live)

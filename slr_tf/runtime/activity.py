@@ -9,7 +9,7 @@ from slr_tf.readers.body import Body, is_on_arm
 
 _HANDS = np.array([LEFT_HAND, RIGHT_HAND])
 # A hand has moved once its points are this far from where they last rested, as a share of their spread.
-_MOVED = 0.2
+_MOVED = 0.1
 # A hand is lowered when it is this far below the shoulders, in heights of the nose above them.
 _LOWERED = 1.6
 

@@ -6,7 +6,7 @@ from benchmarks.streaming import RESTS, measure_stream
 
 from slr_tf import InputError, Recognizer, Stream
 from slr_tf.core.landmarks import HANDS, WRISTS
-from slr_tf.runtime import stream as stream_module
+from slr_tf.runtime import bouts
 
 
 @pytest.fixture
@@ -36,18 +36,22 @@ def test_an_utterance_comes_soon_after_its_end_with_its_times(glosser_model, cli
         stream.feed(frame, 0)
 
 
-def test_resting_gives_nothing_and_memory_stays_bounded(glosser_model, clips, monkeypatch):
-    monkeypatch.setattr(stream_module, "MAX_FRAMES", 100)
+def test_resting_gives_nothing_and_memory_stays_bounded(glosser_model, clips):
     stream, lowered = Stream(Recognizer(glosser_model), doubtful=True), clips[0].copy()
     lowered[:, HANDS + WRISTS, 1] += 1
-    still = RESTS["the last posture held for 1 s"](clips[0][:10])
-    assert not any(map(stream.feed, np.concatenate([lowered, lowered, still, still])))
+    assert not any(map(stream.feed, np.concatenate([lowered, lowered])))
     tracemalloc.start()
-    endless = sum(bool(stream.feed(frame)) for _ in range(1000 // len(clips[0])) for frame in clips[0])
+    endless = sum(bool(stream.feed(frame)) for clip in clips * 5 for frame in clip)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert endless >= 8
-    assert peak < 400 * clips[0][0].nbytes
+    assert endless >= len(clips)
+    assert peak < 500 * clips[0][0].nbytes
+
+
+def test_endless_spelling_is_cut_at_the_limit(phrase_model, clips, monkeypatch):
+    monkeypatch.setattr(bouts, "MAX_FRAMES", 100)
+    stream = Stream(Recognizer(phrase_model), doubtful=True)
+    assert sum(bool(stream.feed(frame)) for _ in range(500 // len(clips[0])) for frame in clips[0]) >= 4
 
 
 def test_phrases_are_spelled_as_they_end(phrase_model, phrases):

@@ -22,7 +22,7 @@ def recognizer():
 def listen(recognizer, frames, times=None, **options):
     stream = Stream(recognizer, doubtful=True, **options)
     heard = [stream.feed(frame, None if times is None else times[at]) for at, frame in enumerate(frames)]
-    return [each for each in (*heard, stream.flush()) if each]
+    return [each for each in (*heard, *iter(stream.flush, None)) if each]
 
 
 def spans(utterances):

@@ -58,6 +58,7 @@ def measure_stream(
         start = time.perf_counter()
         utterances += filter(None, map(stream.feed, frames))
         seconds += time.perf_counter() - start
+    utterances += iter(stream.flush, None)
     owners = np.searchsorted(ends, [each.start * FPS + 0.5 for each in utterances]) - 1
     found = {owner for owner, each in zip(owners, utterances, strict=True) if each.answer == truths[owner]}
     right = {number for number, clip in enumerate(clips) if str(recognizer.predict(clip)) == truths[number]}
