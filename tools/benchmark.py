@@ -11,6 +11,7 @@ from slr_tf.core.errors import InputError
 
 _MODULES = {
     "building": ("extract", "records", "records-memory", "scaling"),
+    "waiting": ("tracking", "tracked-before", "evaluate"),
     "training": ("pipeline", "epoch", "conformer-training"),
     "inference": ("ensemble", "spelling", "depthwise"),
     "accuracy": ("members", "robustness", "spelling-habits"),
