@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from slr_tf.readers.array_files import labels_of_stack, load_labels
 from slr_tf.readers.checks import DAMAGE, check_file_size, say_once
 from slr_tf.readers.landmark_files import SUFFIXES
 from slr_tf.readers.sample_tables import read_sample_table
-from slr_tf.readers.text import TEXT_SUFFIXES, as_id, read_delimited, read_text
+from slr_tf.readers.text import TEXT_SUFFIXES, as_class, read_delimited, read_text
 from slr_tf.readers.unread import head
 
 logger = logging.getLogger(__name__)
@@ -35,9 +35,9 @@ def _samples(path: Path, options: DataOptions) -> pd.DataFrame | None:
     if not tasks_of(known_columns(header)):
         raise InputError(f"of its columns {', '.join(header)}, name the one with the labels: --columns sign=NAME")
     cells = pd.DataFrame([[row[at] for at in table.others] for row in table.rows.values()], list(table.rows), header)
-    if names := _class_names(path, [f"{path.stem}_classifier_label.csv", f"{path.stem}_labels.csv"]):
-        at = next(at for at, name in enumerate(header) if tasks_of(known_columns([name])))
-        cells.isetitem(at, _by_name(cells.iloc[:, at], *names))
+    at = next(at for at, name in enumerate(header) if tasks_of(known_columns([name])))
+    lists = [f"{path.stem}_classifier_label.csv", f"{path.stem}_labels.csv"]
+    cells.isetitem(at, _named(cells.iloc[:, at], path, lists))
     return _numbered(cells.drop(columns=[name for name in header if name.lower() == "path"]), path)
 
 
@@ -46,10 +46,7 @@ def _stack(path: Path, options: DataOptions) -> pd.DataFrame | None:
         return None
     with blaming(file.name):
         labels = pd.Series(load_labels(file), dtype=str)
-    names = _class_names(path, [])
-    return _numbered(
-        pd.DataFrame({"sign": _by_name(labels, *names) if names else labels}).rename(lambda n: n + 1), path
-    )
+    return _numbered(pd.DataFrame({"sign": _named(labels, path, [])}).rename(lambda row: row + 1), path)
 
 
 def _wlasl(path: Path, options: DataOptions) -> pd.DataFrame | None:
@@ -63,7 +60,8 @@ def _wlasl(path: Path, options: DataOptions) -> pd.DataFrame | None:
             for sign in json.loads(path.read_bytes())
             for each in sign["instances"]
         ]
-    cells = pd.DataFrame(rows, range(1, len(rows) + 1), ["path", "sign", "participant_id", "split"]).astype(str)
+    cells = pd.DataFrame(rows, range(1, len(rows) + 1), ["path", "sign", "participant_id", "split"], object)
+    cells = cells.fillna("").astype(str)
     files = _files_by_stem(path.parent, ("*", "*/*", "videos/*/*"))
     if not (is_there := cells.path.isin(files)).any():
         raise InputError(f"none of its {len(cells):,} videos is in {path.parent / 'videos'}")
@@ -78,20 +76,20 @@ def _wlasl(path: Path, options: DataOptions) -> pd.DataFrame | None:
 def _autsl(path: Path, options: DataOptions) -> pd.DataFrame | None:
     """No header: a sample's name, which holds its signer, and its class number."""
 
-    def is_sample(cells: object) -> bool:
-        return isinstance(cells, list) and len(cells) > 1 and bool(_AUTSL_NAME.fullmatch(cells[0]))
+    def has_class(cells: Iterable[str]) -> bool:
+        return any(as_class(cell).isdecimal() for cell in list(cells)[1:2])
 
-    first, row, delimiter, body = read_delimited(path, is_sample, str.strip)
-    if not is_sample(row):
-        return None
+    first, row, delimiter, body = read_delimited(path, has_class, str.strip)
     rows = [row, *([cell.strip(' "') for cell in line.split(delimiter)] for line in body.split("\n"))]
+    if not any(row and _AUTSL_NAME.fullmatch(row[0]) for row in rows[:2]):
+        return None
     files, cells = _files_by_stem(path.parent, ("*_color.*", "*/*_color.*")), {}
     for line, row in enumerate(rows, first):
         if any(row):
-            if not is_sample(row):
+            if not (has_class(row) and _AUTSL_NAME.fullmatch(row[0])):
                 raise InputError(f"line {line}: it is not a sample's name and its class, as in signer0_sample1,41")
             name = f"{row[0]}_color"
-            cells[line] = files.get(name, f"{name}.mp4"), as_id(row[1]), row[0].partition("_")[0]
+            cells[line] = files.get(name, f"{name}.mp4"), as_class(row[1]), row[0].partition("_")[0]
     return pd.DataFrame(list(cells.values()), list(cells), ["path", "sign", "participant_id"])
 
 
@@ -125,28 +123,30 @@ def _files_by_stem(folder: Path, patterns: tuple[str, ...]) -> dict[str, str]:
     return {path.stem: path.as_posix() for path in paths}
 
 
-def _class_names(path: Path, lists: list[str]) -> tuple[dict[str, str], str] | None:
-    """The name of each class number, and the file beside `path` that gives them: a name per line, or a JSON map."""
-    for name in (*lists, "label_map.json", "labels.txt"):
-        if (file := path.with_name(name)).exists():
-            with blaming(name, *DAMAGE, AttributeError):
-                text = read_text(file)
-                names = (
-                    json.loads(text)
-                    if file.suffix == ".json"
-                    else [line.strip(' ",;') for line in text.rstrip().split("\n")]
-                )
-                pairs = list(enumerate(names) if isinstance(names, list) else names.items())
-                if all(type(second) is int for _, second in pairs):
-                    pairs = [pair[::-1] for pair in pairs]
-            return {str(number): str(label) for number, label in pairs}, name
-    return None
-
-
-def _by_name(labels: pd.Series, names: dict[str, str], source: str) -> pd.Series:
-    if not (numbers := labels.map(as_id)).str.isdecimal().all():
+def _named(labels: pd.Series, path: Path, lists: list[str]) -> pd.Series:
+    """Class numbers become names, if one of `lists` or a usual file beside `path` gives them."""
+    labels, beside = labels.map(as_class), {file.name.lower(): file for file in path.parent.iterdir()}
+    files = [beside[name] for name in (*map(str.lower, lists), "label_map.json", "labels.txt") if name in beside]
+    if not (files and labels.str.isdecimal().all()):
         return labels
-    if unnamed := sorted(set(numbers) - names.keys()):
-        raise InputError(f"{source} has no name for the class {unnamed[0]}; classes count from 0")
-    say_once(f"The names of the classes are those in {source}.")
-    return numbers.map(names)
+    with blaming(files[0].name, *DAMAGE, AttributeError):
+        names = _read_names(files[0])
+    if unnamed := sorted(set(labels) - names.keys()):
+        raise InputError(f"{files[0].name} has no name for the class {unnamed[0]}; classes count from 0")
+    say_once(f"The names of the classes are those in {files[0].name}: {min(names)} is {names[min(names)]!r}.")
+    return labels.map(names)
+
+
+def _read_names(file: Path) -> dict[str, str]:
+    """By class number, from a name per line, a JSON list, or a JSON map in either direction."""
+    if file.suffix.lower() == ".json":
+        names = json.loads(read_text(file))
+    else:
+        names = [line.strip(' "').rstrip(",;") for line in read_text(file).rstrip().split("\n")]
+        # A title above the names would shift them all.
+        if odd := [name for name in names if re.search("^(#|`|sep=)|[,;\t]", name)]:
+            raise InputError(f"it should have one name in each line and nothing else, but it has {odd[0]!r}")
+    pairs = list(enumerate(names) if isinstance(names, list) else names.items())
+    if isinstance(names, dict) and all(type(number) is int for number in names.values()):
+        pairs = [pair[::-1] for pair in pairs]
+    return {str(number): str(name) for number, name in pairs}

@@ -65,6 +65,8 @@ def read_index(data: PathLike, options: DataOptions = NO_OPTIONS) -> Index:
         with suppress(InputError) if sheets else nullcontext():
             cells, used = list_folders(folder, read_label_map(folder, kind), options.pictures)
             sheets = []
+    if faulty := [sheet for sheet in sheets if sheet.fault]:
+        raise InputError(f"{faulty[0].path}: {faulty[0].fault}")
     _check_options_apply(options, sheets, data)
     if sheets:
         table, kind, used = _read_sheets(sheets, unlabelled, folder, options)

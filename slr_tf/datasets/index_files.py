@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from slr_tf.core.errors import InputError, blaming
+from slr_tf.core.errors import InputError, SetupError, blaming
 from slr_tf.core.options import NO_OPTIONS, DataOptions
 from slr_tf.datasets.forms import FORMS, Form
 from slr_tf.datasets.index_columns import known_columns, missing_column, renamer, tasks_of
@@ -38,6 +38,7 @@ class Sheet:
     split: str
     cells: pd.DataFrame
     form: Form | None = None
+    fault: str = ""  # of a partial form, which matters only if nothing else lists the clips
 
     @property
     def is_partial(self) -> bool:
@@ -112,9 +113,14 @@ def read_sheets(
 
 
 def _read_form(path: Path, options: DataOptions) -> list[Sheet]:
-    for form in FORMS:
-        if path.suffix.lower() in form.suffixes and (cells := form.read(path, options)) is not None:
-            return [Sheet(path, path.name, split_mentioned(path.stem), cells.astype(str), form)]
+    for form in (form for form in FORMS if path.suffix.lower() in form.suffixes):
+        try:
+            if (cells := form.read(path, options)) is not None:
+                return [Sheet(path, path.name, split_mentioned(path.stem), cells.astype(str), form)]
+        except InputError as error:
+            if isinstance(error, SetupError) or not form.is_partial:
+                raise
+            return [Sheet(path, path.name, split_mentioned(path.stem), pd.DataFrame(), form, str(error))]
     return []
 
 

@@ -18,7 +18,6 @@ from slr_tf.readers.checks import DAMAGE, warn_unread
 from slr_tf.readers.frame_folders import files_ending, in_frame_order
 from slr_tf.readers.layouts import could_hold_landmarks
 from slr_tf.readers.table_checks import SequenceFaults, blaming_sequence
-from slr_tf.readers.text import as_id
 from slr_tf.readers.wholebody import is_wholebody
 
 _PART_NAMES = ", ".join(PARTS)
@@ -105,7 +104,7 @@ def load_labels(path: Path) -> list[str]:
         labels = np.load(path, mmap_mode="r")
         if labels.ndim == 2:
             labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
-        return [as_id(label) if labels.dtype.kind == "f" else label for label in labels.astype(str).tolist()]
+        return labels.astype(str).tolist()
 
 
 def read_stack(path: Path, layout: str | None, faults: SequenceFaults | None) -> Iterator[tuple[str, Clip]]:

@@ -15,7 +15,7 @@ from slr_tf.core.landmarks import HAND_NAMES, LEFT_HAND, NOSE, NUM_POINTS, POSE,
 from slr_tf.readers.arrays import from_array
 from slr_tf.readers.checks import check_frame_count, warn_unread
 from slr_tf.readers.tables import TOTAL
-from slr_tf.readers.text import read_delimited, unescape_formula
+from slr_tf.readers.text import as_class, read_delimited, unescape_formula
 
 _HAND = len(RIGHT_HAND)
 # For a row without names: how many points and axes so many values are.
@@ -139,7 +139,7 @@ def _are_coordinates(cells: list[str]) -> bool:
     """Fractions, or a wrist that is always at 0.0."""
     if not all(_NUMBER.fullmatch(cell) for cell in cells if cell):
         return False
-    return set(cells) <= {"0.0", "0,0"} or any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
+    return set(cells) <= {"0.0", "0,0"} or not all(as_class(cell).isdecimal() for cell in cells if cell)
 
 
 def _by_names(header: list[str], rows: dict[int, list[str]]) -> SampleTable | None:
@@ -163,8 +163,10 @@ def _by_names(header: list[str], rows: dict[int, list[str]]) -> SampleTable | No
     if not points and len(numbered) in _SHAPES:
         return SampleTable(rows, np.reshape(sorted(numbered, key=numbered.__getitem__), _SHAPES[len(numbered)]), others)
     ranks = {point: _rank(point) for point in points}
-    if len(points) not in (_HAND, 2 * _HAND) or len(set(ranks.values())) < len(points):
+    if len(set(ranks.values())) < max(len(points), 1):
         return None
+    if len(points) not in (_HAND, 2 * _HAND):
+        raise InputError(f"its columns of {len(points)} points are not understood; a hand has x and y for {_HAND}")
     axes = "xyz" if all("z" in each for each in points.values()) else "xy"
     places = np.array([[points[point][axis] for axis in axes] for point in sorted(points, key=ranks.__getitem__)])
     sides = sorted({side for side, *_ in ranks.values()})

@@ -27,6 +27,13 @@ def as_id(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
+def as_class(cell: str) -> str:
+    """As `as_id`, and NumPy's `savetxt` writes the class 12 as 1.2e+01."""
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+0\d", cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return str(int(number))
+    return as_id(cell)
+
+
 def escape_formula(cell: str) -> str:
     return f"'{cell}" if re.match(_FORMULA, cell) else cell
 

@@ -67,6 +67,11 @@ def test_rows_with_no_header_keep_their_wrist_and_take_names_by_line(tmp_path, l
         read_index(tmp_path)
 
 
+def test_class_numbers_as_numpy_writes_them(tmp_path):
+    np.savetxt(tmp_path / "rows.csv", np.c_[[0, 12, 12, 3], SHAPES.reshape(4, -1)], delimiter=",")
+    assert load(tmp_path)[0].label.tolist() == ["0", "12", "12", "3"]
+
+
 def test_tables_of_samples_are_joined_unless_folders_of_signs_lie_beside_them(tmp_path):
     table = shape_table(lambda point, axis: f"left_{axis}{point}")
     for label, rows in table.groupby("label"):
@@ -74,6 +79,9 @@ def test_tables_of_samples_are_joined_unless_folders_of_signs_lie_beside_them(tm
     rows, clips = load(tmp_path)
     assert rows.label.tolist() == sorted(LABELS)
     assert_allclose(clips[0][0, LEFT_HAND], SHAPES[3], atol=1e-6)
+    table.drop(columns="left_y3").to_csv(tmp_path / "broken.csv")
+    with pytest.raises(InputError, match=r"broken\.csv: its columns of 20 points"):
+        read_index(tmp_path)
     write_files(tmp_path, ["hi/1.npy", "no/1.npy"])
     assert read_index(tmp_path).task.labels == ("hi", "no")
 
