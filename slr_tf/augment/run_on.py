@@ -22,7 +22,7 @@ _HEAD_AND_SHOULDERS = POSE[: POSE.index(SHOULDERS[1]) + 1]
 _AS_FIRST, _AS_SECOND = (-0.1, 0.15, 0.85, 1.9), (1.1, 2.15, 2.85, 3.1)
 _AS_NEITHER = (
     (0.0, 0.5, 2.5, 3.0),  # much of both
-    (0.0, 0.2, 2.8, 3.0),  # the same sign twice: see `__call__`
+    (0.0, 0.2, 2.8, 3.0),  # the same sign twice
     (0.55, 0.95, 2.05, 2.45),  # the transition
     (0.7, 0.85, 1.0, 2.0),  # the last of a sign
     (1.0, 2.0, 2.15, 2.3),  # the first of a sign
@@ -110,7 +110,7 @@ def _windows(
 
 
 def _onto_same_body(clips: Clips, own: tf.Tensor, other: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The scale and the offsets that give the other clip this one's head and shoulders, lest they give the seam away."""
+    """The scale and offsets that give the other clip this one's head and shoulders, which would betray the seam."""
     body = clips.select(_HEAD_AND_SHOULDERS)
     body = clips.sum(fill_missing(body)) / clips.sum(is_present(body))
     target, source = tf.gather(body, own), tf.gather(body, other)

@@ -33,7 +33,7 @@ class Search(NamedTuple):
     lag: float
 
 
-LIVE = Search((3, 4, 6, 8, 11), 0.7)
+LIVE = Search((3, 4, 6, 8, 11), 0.58)
 THOROUGH = Search((3, 4, 5, 6, 7, 8, 10), 1.0)
 
 

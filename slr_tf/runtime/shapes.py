@@ -12,7 +12,7 @@ _STEP, _HELD = 0.06, 0.35
 
 
 class HeldShapes:
-    """Gives a shape once. It is given again after another shape, or after the hands were lowered for `pause` seconds."""
+    """Gives a shape once, and again only after another shape or after the hands were lowered for `pause` seconds."""
 
     def __init__(self, recognizer: Recognizer, pause: float) -> None:
         self._recognizer, self._pause = recognizer, pause

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
 import slr_tf
+from benchmarks.building import _cost
 from benchmarks.untidy import FPS
 from benchmarks.workbench import Workbench
 from slr_tf.core.landmarks import HANDS, Clip
@@ -37,10 +39,28 @@ def streaming(bench: Workbench) -> None:
     rows = records.select("val")
     clips = list(records.read(rows))
     for run in bench.runs:
-        recognizer = slr_tf.Recognizer(slr_tf.convert([run], bench.folder / "model.tflite").path)
+        recognizer = slr_tf.Recognizer(model_of(run, bench))
         for name, rest in RESTS.items():
             figures = measure_stream(recognizer, clips, rows.label.tolist(), rest)
             print(f"{run}, {name}:", ", ".join(f"{key} {value:.3f}" for key, value in figures.items()), flush=True)
+
+
+def long_transcript(bench: Workbench) -> None:
+    """The time and the peak memory of `transcribe`, on synthetic signs with no rests between them."""
+    signs, recording = np.concatenate(synthetic.sample_clips(20)), bench.folder / "recording.npy"
+    for run in bench.runs:
+        for minutes in (2, 60):
+            frames = np.lib.format.open_memmap(recording, "w+", np.float32, (60 * FPS * minutes, *signs.shape[1:]))
+            for start in range(0, len(frames), len(signs)):
+                frames[start : start + len(signs)] = signs[: len(frames) - start]
+            del frames
+            cost = _cost("transcribe", model_of(run, bench), recording, "--fps", FPS, "--out", bench.folder / "a.vtt")
+            print(f"{run}, {minutes} minutes: {cost}", flush=True)
+
+
+def model_of(run: str, bench: Workbench) -> Path:
+    """A run's default export. An exported model is taken as it is."""
+    return slr_tf.convert([run], bench.folder / "model.tflite").path if Path(run).is_dir() else Path(run)
 
 
 def measure_stream(
@@ -55,9 +75,9 @@ def measure_stream(
     for clip in clips:
         frames = np.concatenate([clip, rest(clip)])
         ends.append(ends[-1] + len(frames))
-        start = time.perf_counter()
+        start = time.process_time()
         utterances += filter(None, map(stream.feed, frames))
-        seconds += time.perf_counter() - start
+        seconds += time.process_time() - start
     utterances += iter(stream.flush, None)
     owners = np.searchsorted(ends, [each.start * FPS + 0.5 for each in utterances]) - 1
     found = {owner for owner, each in zip(owners, utterances, strict=True) if each.answer == truths[owner]}
