@@ -15,6 +15,8 @@ from slr_tf.runtime.utterance import Utterance
 _STEP = 0.155
 # In seconds: the longest that a slow, repeated sign may last.
 _LONGEST = 6.0
+# In seconds. If the signer was seen at rest, no window ends sooner: a hand getting ready can look like a sign.
+_FIRST_END = 0.75
 # A window of more frames is thinned out.
 _MOST_FRAMES = 100
 # A window scores seconds ** _LENGTH_POWER * (the log-odds of its answer + _ODDS_OFFSET) - _SIGN_COST.
@@ -22,7 +24,7 @@ _LENGTH_POWER, _ODDS_OFFSET, _SIGN_COST = 0.8, 1.0, 1.1
 # A bout is one sign unless a chain scores this much more.
 _WHOLE_GAIN = 3.0
 # Many signs repeat a movement. The same answer twice is two signs only if, taken as one, they lose this much log-odds.
-_TWICE_LOSS = 1.0
+_TWICE_LOSS = 1.5
 _SUREST = 0.999
 
 
@@ -101,7 +103,9 @@ class SignChain(Bouts):
         until = next(time for time, _ in reversed(self._frames) if time <= self._last_moved + MARGIN)
         if until - self._marks[-1] <= shortest:
             return
-        for length in self._search.lengths:
+        time, points = self._frames[0]
+        is_getting_ready = until - self._start < _FIRST_END and time < self._start and not np.isnan(points).all()
+        for length in () if is_getting_ready else self._search.lengths:
             if length <= len(self._marks) and not (self._settled and self._marks[-length] < self._settled.until):
                 self._windows.append(self._window(self._marks[-length], until))
         self._marks = [*self._marks, until][-self._search.lengths[-1] :]
@@ -118,7 +122,7 @@ class SignChain(Bouts):
         """Give the chain's signs that ended before this time. While the bout looks like one sign, only that one."""
         heard = []
         while self._chain and (window := self._chain[0]).until <= before:
-            if self._whole and (self._settled or not _agree(window, self._whole)):
+            if self._whole and (self._settled or window.utterance.prediction.doubt or not _agree(window, self._whole)):
                 break
             self._chain.pop(0)
             self._windows = [each for each in self._windows if each.after >= window.until]

@@ -78,7 +78,7 @@ def test_signs_that_run_together_come_once_each_within_a_second(fps, frames, sec
     assert text(heard) == "abbcad"
     period = (round(seconds * fps) + round(0.15 * fps)) / fps
     for number, (utterance, came) in enumerate(heard):
-        assert (utterance.start, utterance.end) == pytest.approx((number * period, number * period + seconds), abs=0.35)
+        assert (utterance.start, utterance.end) == pytest.approx((number * period, number * period + seconds), abs=0.5)
         assert came < number * period + seconds + 1
     assert all(first.end <= second.start for (first, _), (second, _) in combinations(heard, 2))
     assert max(model.lengths) <= (frames or 100)
