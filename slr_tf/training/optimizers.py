@@ -11,6 +11,7 @@ from keras import ops
 from slr_tf.layers.internals import optimized_variables, variable_index
 from slr_tf.models import LandmarkModel
 from slr_tf.models.network import path_in
+from slr_tf.training.muon import Muon
 from slr_tf.training.schedules import LearningRate, LinearWarmupAndDecay
 
 
@@ -188,7 +189,7 @@ class SharedLossScale(keras.optimizers.LossScaleOptimizer):
         return tf.equal(tf.distribute.get_replica_context().all_reduce("SUM", overflowed), 0)
 
 
-OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW, "muon": keras.optimizers.Muon}
+OPTIMIZERS = {"radam": RectifiedAdam, "ranger": Ranger, "adamw": keras.optimizers.AdamW, "muon": Muon}
 
 
 def make_optimizer(
@@ -206,7 +207,6 @@ def make_optimizer(
     options: dict[str, Any] = {"weight_decay": weight_decay, "global_clipnorm": clip_norm}
     if name == "muon":
         paths = [re.escape(path_in(model.network, weight)) for weight in model.label_weights()]
-        options["exclude_layers"] = [f"(^|{re.escape(model.network.name)}/){path}$" for path in paths]
-        # Less momentum than Keras's default suits runs of a few thousand steps.
-        options |= {"momentum": 0.9, "ns_steps": 4, "adam_weight_decay": weight_decay}
+        classifier = [f"(^|{re.escape(model.network.name)}/){path}$" for path in paths]
+        options["adam_paths"] = ["embedding", *classifier]
     return OPTIMIZERS[name](rate, **options)

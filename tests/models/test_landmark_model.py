@@ -81,8 +81,7 @@ def test_the_classifier_of_a_users_network_is_found_whatever_its_name():
     assert_allclose(target.weights[0], source.weights[0])
     assert not np.allclose(target.weights[2], source.weights[2])
     muon = make_optimizer("muon", 0.1, 0.0, None, target)
-    muon.build(target.trainable_weights)
-    assert [velocity is not None for velocity in muon.adam_velocities] == [False, True, True, True]
+    assert list(map(muon.uses_adam, target.trainable_weights)) == [False, True, True, True]
 
 
 def test_a_released_run_gives_every_weight_to_a_new_model():
