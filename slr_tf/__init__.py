@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from slr_tf.runs.run import load_model as load_model
     from slr_tf.runtime import Recognizer as Recognizer
     from slr_tf.runtime import Stream as Stream
+    from slr_tf.runtime.teaching import teach as teach
     from slr_tf.training.trainer import train_run as train_run
 
 _NAMES_BY_MODULE = {
@@ -37,6 +38,7 @@ _NAMES_BY_MODULE = {
     "records": ["Division", "Records", "write_records"],
     "runs.run": ["Run", "load_model"],
     "runtime": ["Recognizer", "Stream"],
+    "runtime.teaching": ["teach"],
     "training.trainer": ["train_run"],
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

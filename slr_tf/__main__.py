@@ -15,12 +15,26 @@ from slr_tf import (
     live,
     predict,
     show,
+    teach_signs,
     train,
     tune,
 )
 from slr_tf.core.command import Parser
 
-_MODULES = (extract, build_records, inspect, show, train, tune, convert_runs, evaluate, predict, live, demo)
+_MODULES = (
+    teach_signs,
+    extract,
+    build_records,
+    inspect,
+    show,
+    train,
+    tune,
+    convert_runs,
+    evaluate,
+    predict,
+    live,
+    demo,
+)
 COMMANDS = {module.parser.name: module for module in _MODULES}
 
 

@@ -21,6 +21,7 @@ weights.add_argument("--weights-from", metavar="MODEL.tflite", help="reuse the w
 parser.add_argument("--submission", metavar="FILE.zip", help="also write the competition's zip")
 parser.add_argument("--frames", type=int, metavar="N", help="fix the input at N frames; pad clips with NaN or 0")
 parser.add_argument("--allow-diverged", action="store_true", help="accept a run whose loss stopped being finite")
+parser.add_argument("--ignore", nargs="+", default=[], metavar="SIGN", help="classes that are no sign, such as idle")
 add_import_argument(parser)
 
 
@@ -34,6 +35,7 @@ def _convert(arguments: argparse.Namespace) -> None:
         submission=arguments.submission,
         frames=arguments.frames,
         allow_diverged=arguments.allow_diverged,
+        ignore=arguments.ignore,
     )
     print(export)
 

@@ -108,7 +108,7 @@ def test_shown_settings_can_be_set(signs, capsys):
     command = ["train", signs.path, "--show-settings"]
     main(command)
     shown = capsys.readouterr().out
-    assert {"epochs=150", "batch_size=16", "optimizer=muon"} <= set(shown.split())
+    assert {"epochs=60", "batch_size=16", "optimizer=muon"} <= set(shown.split())
     assert main([*command, "--set", *shown.split()]) == 0
     assert capsys.readouterr().out == shown
 

@@ -15,6 +15,7 @@ _MODULES = {
     "training": ("pipeline", "epoch", "conformer-training"),
     "inference": ("ensemble", "spelling", "depthwise"),
     "accuracy": ("members", "robustness", "spelling-habits"),
+    "teaching": ("teaching", "teaching-by-person", "doubt"),
     "streaming": ("streaming",),
 }
 STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}

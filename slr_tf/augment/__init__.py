@@ -12,7 +12,8 @@ from slr_tf.augment.mixing import BlendFrames, MaskFrames, MaskImage, Mixup
 from slr_tf.augment.phrases import Concatenate, Reverse
 from slr_tf.augment.replace_parts import ReplaceParts
 from slr_tf.augment.resting import RaiseAndLower, RestingHand, Tremor
-from slr_tf.augment.timing import Linger, TimeRescale, WarpTime
+from slr_tf.augment.run_on import RunOn
+from slr_tf.augment.timing import Linger, SkipFrames, TimeRescale, WarpTime
 
 __all__ = [
     "Affine",
@@ -38,6 +39,8 @@ __all__ = [
     "ReplaceParts",
     "RestingHand",
     "Reverse",
+    "RunOn",
+    "SkipFrames",
     "SwapHands",
     "TimeRescale",
     "Tremor",

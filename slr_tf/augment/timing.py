@@ -35,6 +35,20 @@ class TimeRescale(ClipAugmentation):
 
 
 @dataclass(frozen=True)
+class SkipFrames(ClipAugmentation):
+    """Keep only the even or the odd frames of a clip of more than `longer_than`, which halves later work."""
+
+    longer_than: PositiveInt = 48
+
+    def transform(self, batch: Batch, random: Random) -> Clips:
+        clips = batch.clips
+        skips = tf.cast(clips.length > self.longer_than, tf.int32)
+        first = skips * tf.cast(random.chance([clips.count], 0.5), tf.int32)
+        stride = 1 + skips
+        return clips.sample(clips.length // stride, lambda new: new.time * new.per_frame(stride) + new.per_frame(first))
+
+
+@dataclass(frozen=True)
 class Linger(ClipAugmentation):
     """Spell like a beginner: up to `slowness` times as slowly, and up to `hold` times that where the hand shape rests.
 

@@ -13,6 +13,7 @@ from slr_tf.core.options import DataOptions
 from slr_tf.readers.checks import check_file_size
 from slr_tf.readers.landmark_files import SUFFIXES
 from slr_tf.readers.video import VIDEO_SUFFIXES
+from slr_tf.tasks import DEFAULT_TASK
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def read_eaf(path: Path, options: DataOptions) -> pd.DataFrame:
     if empty := len(tiers[tier]) - len(labelled):
         logger.warning("%s: %d annotations have no text, and are left out.", path, empty)
     rows = [(text, *(f"{(time + origin) / 1000:.3f}" for time in times)) for *times, text in sorted(labelled)]
-    cells = pd.DataFrame(rows, range(1, len(rows) + 1), ["sign", "start_time", "end_time"])
+    cells = pd.DataFrame(rows, range(1, len(rows) + 1), [DEFAULT_TASK.column, "start_time", "end_time"])
     return cells.assign(path=video, participant_id=document.get_parameters_for_tier(tier).get("PARTICIPANT") or "")
 
 

@@ -28,7 +28,9 @@ _SIGNER_NAME = re.compile(r"(person|signer|subject|user|participant|p|s)[\W_]*\d
 _CLIP_NAME = re.compile(r".*(sample|take|clip|video|vid|seq|sequence)[\W_]*\d.*", re.IGNORECASE)
 
 
-def list_folders(root: Path, mapped_signs: Collection[str], pictures: str | None) -> tuple[pd.DataFrame, str]:
+def list_folders(
+    root: Path, mapped_signs: Collection[str], pictures: str | None, may_have_one_sign: bool = False
+) -> tuple[pd.DataFrame, str]:
     """A table with `path` and `sign`, and `participant_id` and `split` if folders give them; and what was used.
 
     A folder named like a split is taken for a sign if it is among `mapped_signs`. `pictures` is as in `DataOptions`.
@@ -48,6 +50,8 @@ def list_folders(root: Path, mapped_signs: Collection[str], pictures: str | None
                 clips = [clip.relative_to(root) for clip in found if clip.suffix.lower() not in PHOTO_SUFFIXES]
                 clips, kind = _separate_samples(root, clips, others)
             table = _read_levels(clips, mapped_signs)
+            if (signs := table[DEFAULT_TASK.column]).nunique() < 2 and not may_have_one_sign:
+                raise InputError(f"it has no index, and all its clips are in one folder, {signs[0]}")
         except InputError as error:
             raise InputError(f"{error}{_describe(root, others)}") from None
     levels = "/".join(table.columns).replace("participant_id", "signer")
@@ -181,8 +185,6 @@ def _read_levels(clips: list[Path], mapped_signs: Collection[str]) -> pd.DataFra
             _refuse_split_names(sorted(set(folders[level])), is_sign, mapped_signs)
     roles = dict(zip(rest[::-1], (DEFAULT_TASK.column, "participant_id"), strict=False))
     table = folders.rename(columns=roles | dict.fromkeys(splits, "split"))
-    if (signs := table[DEFAULT_TASK.column]).nunique() < 2:
-        raise InputError(f"it has no index, and all its clips are in one folder, {signs[0]}")
     return table.assign(split=table.split.map(split_mentioned)) if splits else table
 
 

@@ -19,6 +19,7 @@ from slr_tf.readers.landmark_files import SUFFIXES
 from slr_tf.readers.sample_tables import read_sample_table
 from slr_tf.readers.text import TEXT_SUFFIXES, as_class, read_delimited, read_text
 from slr_tf.readers.unread import head
+from slr_tf.tasks import DEFAULT_TASK
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def _samples(path: Path, options: DataOptions) -> pd.DataFrame | None:
         return None
     header = list(map(renamer(options.columns), table.others.values()))
     if not tasks_of(known_columns(header)):
-        header = ["sign" if name.lower() in _OTHER_LABEL_COLUMNS else name for name in header]
+        header = [DEFAULT_TASK.column if name.lower() in _OTHER_LABEL_COLUMNS else name for name in header]
     if not tasks_of(known_columns(header)):
         raise InputError(f"of its columns {', '.join(header)}, name the one with the labels: --columns sign=NAME")
     cells = pd.DataFrame([[row[at] for at in table.others] for row in table.rows.values()], list(table.rows), header)
@@ -46,7 +47,7 @@ def _stack(path: Path, options: DataOptions) -> pd.DataFrame | None:
         return None
     with blaming(file.name):
         labels = pd.Series(load_labels(file), dtype=str)
-    return _numbered(pd.DataFrame({"sign": _named(labels, path, [])}).rename(lambda row: row + 1), path)
+    return _numbered(pd.DataFrame({DEFAULT_TASK.column: _named(labels, path, [])}).rename(lambda row: row + 1), path)
 
 
 def _wlasl(path: Path, options: DataOptions) -> pd.DataFrame | None:
@@ -60,7 +61,9 @@ def _wlasl(path: Path, options: DataOptions) -> pd.DataFrame | None:
             for sign in json.loads(path.read_bytes())
             for each in sign["instances"]
         ]
-    cells = pd.DataFrame(rows, range(1, len(rows) + 1), ["path", "sign", "participant_id", "split"], object)
+    cells = pd.DataFrame(
+        rows, range(1, len(rows) + 1), ["path", DEFAULT_TASK.column, "participant_id", "split"], object
+    )
     cells = cells.fillna("").astype(str)
     files = _files_by_stem(path.parent, ("*", "*/*", "videos/*/*"))
     if not (is_there := cells.path.isin(files)).any():
@@ -90,7 +93,7 @@ def _autsl(path: Path, options: DataOptions) -> pd.DataFrame | None:
                 raise InputError(f"line {line}: it is not a sample's name and its class, as in signer0_sample1,41")
             name = f"{row[0]}_color"
             cells[line] = files.get(name, f"{name}.mp4"), as_class(row[1]), row[0].partition("_")[0]
-    return pd.DataFrame(list(cells.values()), list(cells), ["path", "sign", "participant_id"])
+    return pd.DataFrame(list(cells.values()), list(cells), ["path", DEFAULT_TASK.column, "participant_id"])
 
 
 class Form(NamedTuple):

@@ -51,8 +51,11 @@ class Index:
     options: DataOptions = NO_OPTIONS
 
 
-def read_index(data: PathLike, options: DataOptions = NO_OPTIONS) -> Index:
-    """Read an index file, a folder that holds one, or a folder that holds a folder for each sign."""
+def read_index(data: PathLike, options: DataOptions = NO_OPTIONS, *, may_have_one_sign: bool = False) -> Index:
+    """Read an index file, a folder that holds one, or a folder that holds a folder for each sign.
+
+    A single folder of clips is more often a mistake than a sign, so it is refused unless `may_have_one_sign`.
+    """
     if options.layout is not None:
         parse_layout(options.layout)
     with blaming(data):
@@ -63,7 +66,7 @@ def read_index(data: PathLike, options: DataOptions = NO_OPTIONS) -> Index:
     if Path(data).is_dir() and all(sheet.is_partial for sheet in sheets):
         # Beside a folder for each sign, a table or a stack of samples was made from those.
         with suppress(InputError) if sheets else nullcontext():
-            cells, used = list_folders(folder, read_label_map(folder, kind), options.pictures)
+            cells, used = list_folders(folder, read_label_map(folder, kind), options.pictures, may_have_one_sign)
             sheets = []
     if faulty := [sheet for sheet in sheets if sheet.fault]:
         raise InputError(f"{faulty[0].path}: {faulty[0].fault}")

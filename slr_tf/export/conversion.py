@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -20,8 +20,10 @@ from slr_tf.models import LandmarkModel
 from slr_tf.readers.checks import MAX_FRAMES
 from slr_tf.runs.ensemble import Member, choose_weighting
 from slr_tf.runs.run import Run
+from slr_tf.runtime.known_signs import KnownSigns
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.metadata import Metadata, is_export
+from slr_tf.training.objectives import objective_for
 
 # Without quantisation-aware training, static int8 changes so many answers that its score could hold by luck.
 _STATIC_AGREEMENT = 0.98
@@ -72,6 +74,7 @@ def convert(
     submission: PathLike | None = None,
     frames: int | None = None,
     allow_diverged: bool = False,
+    ignore: Sequence[str] = (),
 ) -> Export:
     """Export models or runs as one ensemble. The file is written only if its logits agree with Keras's.
 
@@ -85,6 +88,7 @@ def convert(
         submission: Where to write the competition's zip as well.
         frames: A fixed length for the input, for bindings that cannot resize it.
         allow_diverged: Accept a run that stopped early because its loss was not finite.
+        ignore: Signs that stand for things to ignore, such as "idle". The model doubts its answer when it is one.
 
     Returns:
         What was chosen and measured.
@@ -95,13 +99,16 @@ def convert(
     if not allow_diverged:
         _refuse_diverged(members)
     weighting = choose_weighting(members, weights)
+    ignored = members[0].model.task.classes_to_ignore(ignore)
     # Fitting often gives a member almost no weight, and it would still cost time and space.
     least_weight = _NEGLIGIBLE_WEIGHT if precision == "auto" else 0
     shares = {number: weight for number, weight in enumerate(weighting.weights) if weight >= least_weight}
     kept = [members[number] for number in shares]
 
     verifier = Verifier(members, [shares.get(number, 0.0) for number in range(len(members))], frames)
-    module = EnsembleModule([member.model.clone(depthwise=depthwise) for member in kept], list(shares.values()), frames)
+    embedder, known = _choose_embedder(kept, list(shares.values()))
+    clones = [member.model.clone(depthwise=depthwise) for member in kept]
+    module = EnsembleModule(clones, list(shares.values()), frames, embedder)
     content, applied, verdict = _quantise_and_check(to_tflite(module), kept, precision, verifier, bool(submission))
     if precision != "auto" and precision not in applied:
         raise InputError(f"{out}: not written, because no layer can be stored in {precision}; use precision auto")
@@ -113,11 +120,16 @@ def convert(
         _describe(member, weighting.weights[number], precisions.get(number, "left out"))
         for number, member in enumerate(members)
     ]
-    calibration = verifier.calibrate(content, weighting.calibration)
+    calibration = replace(verifier.calibrate(content, weighting.calibration), ignored=ignored)
+    content = objective_for(verifier.task).finish(content, calibration, known)
+    verdict = verifier.check(content, applied)
+    metadata = Metadata(
+        verifier.task, calibration, described, frames, _trained_clips(kept), known and known.min_similarity
+    )
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(content)
-        Metadata(verifier.task, calibration, described, frames, _trained_clips(kept)).append_to(draft)
+        metadata.append_to(draft)
         if submission:
             write_submission(stack.enter_context(staged(submission)), draft, verifier.task, verdict.cpu_milliseconds)
     megabytes = Path(out).stat().st_size / 1e6
@@ -147,6 +159,13 @@ def _refuse_diverged(members: Sequence[Member]) -> None:
                 f"{member.name}: its training diverged; train it again with a lower learning_rate, or pass "
                 f"--allow-diverged to export the weights of epoch {member.run.info.kept_epoch}"
             )
+
+
+def _choose_embedder(members: Sequence[Member], weights: Sequence[float]) -> tuple[int | None, KnownSigns | None]:
+    """The weightiest of the members that know where their signs lie in their embedding."""
+    able = [number for number, member in enumerate(members) if member.data_summary.known_signs]
+    best = max(able, key=weights.__getitem__, default=None)
+    return best, None if best is None else members[best].data_summary.known_signs
 
 
 def _quantise_and_check(

@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from slr_tf.batches import Clips
 from slr_tf.core.landmarks import MODEL_POINTS
-from slr_tf.export.graph.model import Graph
 from slr_tf.models import LandmarkModel
-from slr_tf.runs.ensemble import ensemble_logits
+from slr_tf.runs.ensemble import ensemble_outputs
+from slr_tf.runtime.graph import Graph
 from slr_tf.training.objectives import objective_for
 
 
@@ -21,9 +21,16 @@ class EnsembleModule(tf.Module):
         models: The members, all with the same task.
         weights: The weight of each member's logits.
         frames: A fixed length for the input and the outputs. Frames of NaN or 0 at the end are then padding.
+        embedder: The number of the member whose embedding is an output too, as a unit vector.
     """
 
-    def __init__(self, models: Sequence[LandmarkModel], weights: Sequence[float], frames: int | None = None) -> None:
+    def __init__(
+        self,
+        models: Sequence[LandmarkModel],
+        weights: Sequence[float],
+        frames: int | None = None,
+        embedder: int | None = None,
+    ) -> None:
         super().__init__()
         task = models[0].task
         objective = objective_for(task)
@@ -35,7 +42,12 @@ class EnsembleModule(tf.Module):
             count = tf.shape(clip)[0]
             # An empty clip gets one frame, in which every point is missing.
             clip = tf.concat([clip, tf.zeros([tf.maximum(1 - count, 0), *clip.shape[1:]])], 0)
-            outputs = objective.outputs(ensemble_logits(models, weights, clip), clip, count)
+            logits, embeddings = ensemble_outputs(models, weights, clip)
+            outputs = objective.outputs(logits, clip, count)
+            if embedder is not None:
+                # Not `l2_normalize`, which becomes an operator that XNNPACK lacks.
+                vector = tf.reshape(embeddings[embedder], [-1])
+                outputs["embedding"] = vector * tf.math.rsqrt(tf.reduce_sum(vector * vector, keepdims=True) + 1e-12)
             return objective.padded(outputs, int(models[0].logit_frames(np.array(frames)))) if frames else outputs
 
         spec = tf.TensorSpec([frames, *task.input_shape], tf.float32, name="inputs")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from slr_tf.core.errors import InputError
-from slr_tf.export.graph.model import Graph, Op, dotted
+from slr_tf.runtime.graph import Graph, Op, dotted
 from slr_tf.tasks import Task
 from slr_tf.tasks.metadata import HEAD_BYTES, ZIP_DAMAGE, has_metadata, is_marked
 

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from slr_tf.datasets.synthetic import sample_clips
 from slr_tf.export.graph.quantise import MemberPrecision
 from slr_tf.runs.ensemble import Member
 from slr_tf.runtime.recognizer import pad_inputs
+from slr_tf.tasks.glimpses import are_held_shapes
 from slr_tf.tasks.task import Calibration, Logits
 
 logger = logging.getLogger(__name__)
@@ -98,6 +99,7 @@ class Verifier:
         """Add to `calibration` what the task can only measure by running the export."""
         run = Interpreter(model_content=content, num_threads=1).get_signature_runner()
         examples = zip(map(_all_points, self._clips), self._truths, strict=False)  # the probes have no label
+        calibration = replace(calibration, held_shapes=are_held_shapes(map(len, self._clips[: len(self._truths)])))
         return self.task.refine_calibration(calibration, lambda clip: run(inputs=self._to_inputs(clip)), examples)
 
     def _to_inputs(self, clip: Clip) -> np.ndarray:

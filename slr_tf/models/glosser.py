@@ -1,25 +1,26 @@
 """The default isolated-sign network: small enough to train on a laptop, from a dozen clips of each sign."""
 
+import logging
 from typing import Any
 
 import keras
 import tensorflow as tf
-from keras import ops
 from pydantic import NonNegativeFloat, PositiveInt
 
-from slr_tf.layers.basic import BatchNormalization, Block, Dense, DropoutRate, LayerNormalization
-from slr_tf.layers.conv_attention import ConvAttentionBlock, rotary_positions
-from slr_tf.layers.depthwise import TimeConv
-from slr_tf.layers.padding import NO_PADDING
+from slr_tf.layers.basic import DropoutRate
 from slr_tf.models.network import Network, Outputs
+from slr_tf.models.sign_encoder import FEATURE_SHAPE, SignEncoder, load_shipped
+from slr_tf.models.tower import Tower
+
+logger = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable("slr_tf")
 class Glosser(Network):
     """A sign network on features [batch, an even time, 2 sides, width], made of independent towers.
 
-    The towers start from different weights and each has its own loss, so they make different mistakes. The logits are
-    the mean of theirs, which are also the auxiliary logits. The embedding is theirs side by side.
+    Each tower has its own loss, so they make different mistakes. The logits are the mean of theirs, which are also the
+    auxiliary logits. The embedding is theirs side by side.
 
     Args:
         num_classes: The number of signs.
@@ -32,6 +33,8 @@ class Glosser(Network):
         dropout: The chance that a branch of a block is dropped for a clip.
         head_dropout: The rate of dropout on the embedding.
         cosine_scale: A logit is this times the cosine between the clip and its class. 0 gives a plain dense layer.
+        keeps_encoder: Take the embedding from an unchanged copy of the shipped encoder. Towers that have learned
+            only a few signs no longer tell other signs from those.
     """
 
     def __init__(
@@ -46,6 +49,7 @@ class Glosser(Network):
         dropout: DropoutRate = 0.1,
         head_dropout: DropoutRate = 0.3,
         cosine_scale: NonNegativeFloat = 16.0,
+        keeps_encoder: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -55,10 +59,24 @@ class Glosser(Network):
         self.towers = [
             Tower(*sizes, dropout, head_dropout, cosine_scale, name=f"tower_{number}") for number in range(num_towers)
         ]
+        self.keeps_encoder = keeps_encoder
+        self.encoder: SignEncoder | None = None
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        if self.keeps_encoder and tuple(input_shape[2:]) == FEATURE_SHAPE:
+            self.encoder = SignEncoder(name="encoder")
+            self.encoder(tf.zeros([1, *input_shape[1:]]))
+            self.encoder.trainable = False
+            load_shipped(self.encoder)
+
+    def load_pretrained(self) -> None:
+        if not all(load_shipped(tower, "tower/") for tower in self.towers):
+            logger.info("The shipped encoder has other sizes than this network, so training starts from scratch.")
 
     def call_backbone(self, features: tf.Tensor) -> Outputs:
         embeddings = [tower(features) for tower in self.towers]
-        return {"embedding": tf.concat(embeddings, -1), "towers": embeddings}
+        embedding = tf.concat(embeddings, -1) if self.encoder is None else self.encoder(features)
+        return {"embedding": embedding, "towers": embeddings}
 
     def call_head(self, backbone: Outputs) -> Outputs:
         logits = [tower.classify(embedding) for tower, embedding in zip(self.towers, backbone["towers"], strict=True)]
@@ -66,66 +84,3 @@ class Glosser(Network):
 
     def label_layers(self) -> list[keras.layers.Layer]:
         return [tower.classifier for tower in self.towers]
-
-
-class Tower(Block):
-    """Features to an embedding, which `classify` turns into logits.
-
-    The same dense layers read both sides. At half the frame rate, every block then convolves, and every second attends.
-    """
-
-    def __init__(
-        self,
-        num_classes: int,
-        num_layers: int,
-        hidden_dim: int,
-        intermediate_dim: int,
-        num_heads: int,
-        kernel_size: int,
-        dropout: float,
-        head_dropout: float,
-        cosine_scale: float,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.head_dim, self.cosine_scale = hidden_dim // num_heads, cosine_scale
-        self.side_widen = Dense(hidden_dim, activation="silu", name="side_widen")
-        self.side_narrow = Dense(hidden_dim // 2, name="side_narrow")
-        self.embed_conv = TimeConv(3, name="embed_conv")
-        self.embed_norm = BatchNormalization(momentum=0.9, name="embed_norm")
-        heads_by_block = [num_heads if number % 2 else 0 for number in range(num_layers)]
-        self.blocks = [
-            ConvAttentionBlock(
-                hidden_dim, intermediate_dim, heads, kernel_size, dropout, drops_paths=True, name=f"block_{number}"
-            )
-            for number, heads in enumerate(heads_by_block)
-        ]
-        self.output_norm = LayerNormalization("output_norm")
-        self.head = Dense(intermediate_dim, activation="silu", name="head")
-        self.head_norm = BatchNormalization(momentum=0.9, name="head_norm")
-        self.dropout = keras.layers.Dropout(head_dropout)
-        classifier = CosineDense if cosine_scale else Dense
-        self.classifier = classifier(num_classes, use_bias=False, name=f"{self.name}_classifier")
-
-    def call(self, features: tf.Tensor) -> tf.Tensor:
-        sides = self.side_narrow(self.side_widen(features))
-        frames = tf.reshape(sides, [-1, sides.shape[1], 2 * sides.shape[-1]])
-        # Every second frame, as half of each pair: XNNPACK has no slice with a stride.
-        pairs = tf.reshape(self.embed_conv(frames), [-1, frames.shape[1] // 2, 2 * frames.shape[2]])
-        frames = self.embed_norm(pairs[..., : frames.shape[2]])
-        positions = rotary_positions(frames.shape[1], self.head_dim)
-        for block in self.blocks:
-            frames = block(frames, padding=NO_PADDING, positions=positions)
-        return self.head_norm(ops.mean(self.head(self.output_norm(frames)), 1))
-
-    def classify(self, embedding: tf.Tensor) -> tf.Tensor:
-        return self.classifier(self.dropout(embedding)) * (self.cosine_scale or 1.0)
-
-
-class CosineDense(keras.layers.Dense):
-    """The cosine between its input and each column of its kernel."""
-
-    def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        # Not `ops.normalize`, which becomes an operator that XNNPACK lacks.
-        unit = inputs * ops.rsqrt(ops.mean(inputs * inputs, -1, keepdims=True) + 1e-6) * inputs.shape[-1] ** -0.5
-        return unit @ ops.normalize(self.kernel, axis=0)

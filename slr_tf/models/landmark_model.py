@@ -64,7 +64,7 @@ class LandmarkModel(MultiWorkerModel):
         self.rounding: Rounding | None = None
         self.make_callbacks: Callable[[], list[keras.callbacks.Callback]] = list
         self.built = True
-        build_and_check(network, preprocessor, task, task.num_classes)
+        self.has_embedding = "embedding" in build_and_check(network, preprocessor, task, task.num_classes)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -165,18 +165,15 @@ class LandmarkModel(MultiWorkerModel):
         Args:
             clips: Landmarks, each [frames, 543 or 115, 3].
         """
-        points = self.preprocessor.points
+        return map(self.task.without_padding, self._each_clip(clips, "logits"))
 
-        @tf.function(
-            input_signature=[tf.TensorSpec([None, len(points), 3]), tf.TensorSpec([None], tf.int32)], autograph=False
-        )
-        def infer(frames: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
-            return self(self.preprocessor(frames, length))
+    def clip_embeddings(self, clips: Iterable[Clip]) -> Iterator[np.ndarray]:
+        """The embeddings of many clips of isolated signs, faster than `embed` on each.
 
-        remaining = iter(clips)
-        while group := list(islice(remaining, _CLIPS_PER_CALL)):
-            packed = Clips.from_arrays(group, points)
-            yield from map(self.task.without_padding, infer(packed.frames, packed.length).numpy())
+        Args:
+            clips: Landmarks, each [frames, 543 or 115, 3].
+        """
+        return self._each_clip(clips, "embedding")
 
     def clone(self, **network_options: Any) -> "LandmarkModel":
         """A float32 copy with the same weights, and with those of `network_options` that its network has."""
@@ -210,6 +207,20 @@ class LandmarkModel(MultiWorkerModel):
 
     def get_build_config(self) -> None:
         """The constructor builds the model, so a saved one has nothing more to do."""
+
+    def _each_clip(self, clips: Iterable[Clip], output: str) -> Iterator[np.ndarray]:
+        points = self.preprocessor.points
+
+        @tf.function(
+            input_signature=[tf.TensorSpec([None, len(points), 3]), tf.TensorSpec([None], tf.int32)], autograph=False
+        )
+        def infer(frames: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+            return self.named_outputs(self.preprocessor(frames, length))[output]
+
+        remaining = iter(clips)
+        while group := list(islice(remaining, _CLIPS_PER_CALL)):
+            packed = Clips.from_arrays(group, points)
+            yield from infer(packed.frames, packed.length).numpy()
 
     def _clip_outputs(self, clip: Clip) -> Outputs:
         clips = Clips.from_arrays([clip], self.preprocessor.points)

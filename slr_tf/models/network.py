@@ -67,8 +67,8 @@ def run_network(
     return name_outputs(network(features, training=training, **masking))
 
 
-def build_and_check(network: keras.layers.Layer, preprocessor: Preprocessor, task: Task, classes: int) -> None:
-    """Run a network on a made-up clip. That creates its weights, and shows whether it fits its features and task."""
+def build_and_check(network: keras.layers.Layer, preprocessor: Preprocessor, task: Task, classes: int) -> Outputs:
+    """A network's outputs for a made-up clip. This creates its weights, and checks it against its features and task."""
     # A network for features of any length must take more than the length that it was built with.
     for frames in (16, 24) if preprocessor.variable_length else (16,):
         inputs = preprocessor(tf.ones([frames, len(preprocessor.points), 3]))
@@ -90,6 +90,7 @@ def build_and_check(network: keras.layers.Layer, preprocessor: Preprocessor, tas
             if not fits or shape[0] != 1:
                 wanted = f"[1, time, {classes}]" if task.per_frame else f"[1, {classes}]"
                 raise InputError(f"for one clip it returns logits of shape {shape}, and {task.name} need {wanted}")
+    return outputs
 
 
 def path_in(network: keras.layers.Layer, weight: keras.Variable) -> str:

@@ -8,16 +8,17 @@ from slr_tf.models import Glosser, Speller
 from slr_tf.recipes.recipe import Recipe
 
 
-def _glosser_size(clips: int) -> dict[str, Any]:
-    """A larger set gets fewer epochs, though more steps in all, and then one larger tower in place of two."""
-    num_towers, width, num_layers, batch_size = (2, 128, 4, 32) if clips < 10_000 else (1, 192, 6, 128)
+def _glosser_size(clips: int, held_shapes: bool = False) -> dict[str, Any]:
+    """A larger set gets fewer epochs, though more steps in all. A small one keeps the encoder, to doubt other signs."""
+    is_small = clips < 500 or held_shapes
+    epochs = (
+        max(2, min(round(12_000 / clips), 60)) if held_shapes else max(30, min(round(50 * (1500 / clips) ** 0.2), 60))
+    )
     return {
-        "epochs": max(30, min(round(70 * (1500 / clips) ** 0.3), 150)),
-        "batch_size": 16 if clips < 500 else batch_size,
-        "num_towers": num_towers,
-        "num_layers": num_layers,
-        "hidden_dim": width,
-        "intermediate_dim": 2 * width,
+        "epochs": epochs,
+        "batch_size": 16 if clips < 200 else 32 if clips < 1000 else 64,
+        "num_towers": 1 if is_small else 2,
+        "keeps_encoder": is_small,
     }
 
 
@@ -27,7 +28,9 @@ GLOSSER = Recipe(
     preprocessor=SideFeatures,
     network=Glosser,
     augmentations=(
+        augment.SkipFrames(1.0),
         augment.ReplaceParts(0.3),
+        augment.RunOn(0.5),
         # The features would undo any scale or shift.
         augment.Affine(1.0, scale=(1, 1), shift=0, degrees=12),
         augment.PartShift(0.8),
@@ -38,8 +41,9 @@ GLOSSER = Recipe(
     ),
     feature_augmentations=(augment.WarpTime(1.0), augment.MaskFrames(1.0, rate=0.03, frames=4)),
     sizing=_glosser_size,
-    epochs=70,
-    batch_size=32,
+    pretrained=True,
+    epochs=50,
+    batch_size=64,
     learning_rate=5e-3,
     optimizer="muon",
     schedule="warmup_then_cosine",

@@ -20,6 +20,7 @@ from slr_tf.features import Preprocessor
 from slr_tf.models import LandmarkModel
 from slr_tf.records import Division, Records
 from slr_tf.runs.run import CUSTOM_PREFIX, Run
+from slr_tf.tasks.glimpses import are_held_shapes
 
 STEP_FIELDS = ("augmentations", "feature_augmentations")
 # These say what a recipe is made of. Every other field is a plain value, which a file or a command can set.
@@ -40,7 +41,7 @@ class Recipe:
         network_options: The values of those arguments.
         augmentations: Functions of a batch of landmarks and a `Random`, applied in order.
         feature_augmentations: The same, for a batch of features.
-        sizing: Gives the settings that suit a number of training clips.
+        sizing: Gives the settings that suit a number of training clips, and whether those are single pictures.
         search_ranges: For `tune`, the lowest and highest value of some settings. "probability" covers every step's.
         overridden: The settings that `replace` has changed. Sizing leaves them alone.
     """
@@ -53,7 +54,7 @@ class Recipe:
     augmentations: tuple[Callable[[Batch, Random], Batch], ...] = ()
     feature_augmentations: tuple[Callable[[FeatureBatch, Random], FeatureBatch], ...] = ()
     augment: bool = True
-    sizing: Callable[[int], Mapping[str, Any]] | None = None
+    sizing: Callable[[int, bool], Mapping[str, Any]] | None = None
     search_ranges: Mapping[str, tuple[float, float]] = Field(default_factory=dict)
     overridden: frozenset[str] = frozenset()
 
@@ -133,7 +134,8 @@ class Recipe:
         Args:
             records: Their number of training clips decides. With `init`, that run decides the network's size.
         """
-        suited = dict(self.sizing(len(records.select("train")))) if self.sizing else {}
+        frames = records.select("train").frames
+        suited = dict(self.sizing(len(frames), are_held_shapes(frames))) if self.sizing else {}
         if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM_PREFIX + self.name):
             suited |= {name: value for name, value in start.settings.items() if name in self._options()}
         return self.replace(**{name: value for name, value in suited.items() if name not in self.overridden})

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from slr_tf.core.errors import blaming
 from slr_tf.core.landmarks import Points
 from slr_tf.records import Records
+from slr_tf.runtime.known_signs import KnownSigns
 from slr_tf.tasks.task import Logits
 
 _MAX_BYTES = 32 * 2**20  # for the logits, and again for the sample
@@ -39,10 +40,16 @@ class DataSummary:
     seen: frozenset[int]  # trained on, by this run or by one that it learned from
     logits: dict[int, Example]  # of validation clips, for isolated signs
     sample: dict[int, Example]  # validation clips, or training clips if there are none; in the preprocessor's points
+    known_signs: KnownSigns | None = None  # for isolated signs, if the network has an embedding
 
     @classmethod
     def gather(
-        cls, records: Records, points: Points, val_logits: Sequence[Logits], inherited: frozenset[int]
+        cls,
+        records: Records,
+        points: Points,
+        val_logits: Sequence[Logits],
+        inherited: frozenset[int],
+        known_signs: KnownSigns | None = None,
     ) -> "DataSummary":
         trained = records.select("train")
         rows, limit, logits = trained, _MAX_TRAINING_SAMPLE, {}
@@ -55,7 +62,7 @@ class DataSummary:
         rows = rows[rows.index.isin(chosen.index)]
         clips = records.read_points(rows, points)
         sample = {row.fingerprint: Example(row.label, clip) for row, clip in zip(rows.itertuples(), clips, strict=True)}
-        return cls(inherited | frozenset(trained.fingerprint), logits, sample)
+        return cls(inherited | frozenset(trained.fingerprint), logits, sample, known_signs)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"seen": np.array(sorted(self.seen), np.int64)}
@@ -64,7 +71,7 @@ class DataSummary:
             arrays[f"{name}_index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)
             flat = [each.values.ravel() for each in examples.values()]
             arrays[name] = np.concatenate(flat) if flat else np.empty(0, np.float32)
-        np.savez(path, **arrays)
+        np.savez(path, **arrays, **(vars(self.known_signs) if self.known_signs else {}))
 
     @classmethod
     def load(cls, path: Path) -> "DataSummary":
@@ -76,7 +83,10 @@ class DataSummary:
                 pairs = zip(index, pieces, strict=True)
                 return {key: Example(truth, piece.reshape(shape)) for (key, truth, shape), piece in pairs}
 
-            return cls(frozenset(arrays["seen"].tolist()), examples("logits"), examples("sample"))
+            known = None
+            if "examples" in arrays:
+                known = KnownSigns(arrays["examples"], arrays["non_signs"], float(arrays["min_similarity"]))
+            return cls(frozenset(arrays["seen"].tolist()), examples("logits"), examples("sample"), known)
 
 
 def _within_budget(rows: pd.DataFrame) -> pd.DataFrame:

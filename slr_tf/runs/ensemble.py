@@ -14,6 +14,7 @@ from slr_tf.models import LandmarkModel
 from slr_tf.runs.calibration import MIN_CLIPS, HeldOut, calibrate, fit_weights
 from slr_tf.runs.data_summary import DataSummary
 from slr_tf.runs.run import Run
+from slr_tf.runtime.graph import member_scope
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.tasks.task import Calibration
 
@@ -62,20 +63,16 @@ class Weighting:
     calibration: Calibration
 
 
-def member_scope(number: int) -> str:
-    """The name scope of a member's network, by which export finds its operations. Preprocessing lies outside it."""
-    return f"ensemble_member_{number}_network"
-
-
-def ensemble_logits(
+def ensemble_outputs(
     models: Sequence[LandmarkModel], weights: Sequence[float], frames: tf.Tensor, length: tf.Tensor | None = None
-) -> tf.Tensor:
-    """The weighted sum of the models' logits. Models with the same preprocessor share its features.
+) -> tuple[tf.Tensor, list[tf.Tensor | None]]:
+    """The weighted sum of the models' logits, and each model's embedding if it has one.
 
-    `frames` holds clips end to end. With no `length` it is one clip, which then needs no padding mask.
+    `frames` holds clips end to end. With no `length` it is one clip, which then needs no padding mask. Models with the
+    same preprocessor share its features.
     """
     features: dict[str, dict[str, tf.Tensor]] = {}
-    terms = []
+    terms, embeddings = [], []
     for number, (model, weight) in enumerate(zip(models, weights, strict=True)):
         config = model.preprocessor.get_config() | {"name": type(model.preprocessor).__qualname__}
         key = json.dumps(config, sort_keys=True)
@@ -83,8 +80,10 @@ def ensemble_logits(
             features[key] = model.preprocessor(frames, length)
         inputs = {"features": features[key]["features"]} if length is None else features[key]
         with tf.name_scope(member_scope(number)):
-            terms.append(model(inputs, training=False) * weight)
-    return sum(terms[1:], terms[0])
+            outputs = model.named_outputs(inputs)
+            terms.append(outputs["logits"] * weight)
+        embeddings.append(outputs.get("embedding"))
+    return sum(terms[1:], terms[0]), embeddings
 
 
 def check_compatible(members: Sequence[Member]) -> None:

@@ -15,6 +15,7 @@ from slr_tf.tasks.metadata import Metadata
 
 # What LiteRT raises for a damaged model, and what its wrong names or shapes lead to.
 _DAMAGE = (ValueError, RuntimeError, LookupError, TypeError, MemoryError)
+NO_EMBEDDING = "this model has no embedding; sign models have one if they were taught, or trained after slr_tf 0.1.0"
 
 
 class Recognizer:
@@ -28,7 +29,7 @@ class Recognizer:
 
     def __init__(self, path: PathLike, *, threads: int = 1, beam_width: int = 1) -> None:
         self.metadata = Metadata.read(path)
-        self.task = self.metadata.task
+        self.task, self._path = self.metadata.task, path
         if beam_width < 1 or threads < 1:
             raise InputError("the beam width and the number of threads must be at least 1")
         if beam_width > 1 and not self.task.per_frame:
@@ -53,16 +54,37 @@ class Recognizer:
 
         Returns a `SignPrediction`, with `label`, or a `PhrasePrediction`, with `text`.
         """
+        if not self.labels:
+            raise InputError(f"{self._path}: this model knows no signs yet; add some with `slr-tf teach`")
         clip = as_clip(clip)
-        inputs = pad_inputs(self.task.to_inputs(clip), self.metadata.frames)
+        outputs = self.outputs(clip)
         with blaming(self._damaged, *_DAMAGE):
-            outputs = self._run(inputs)
             if "hand_seen" in outputs and not outputs["hand_seen"] and _has_wrist_relative_hand(clip):
                 outputs["hand_seen"] = np.ones(1, np.float32)  # exports of 0.1.0 take a wrist at 0 for no hand
             prediction = self.task.from_outputs(outputs, self.metadata.calibration)
         if self._beam_width > 1 and len(clip):
             return self.task.search(prediction.logits, self._beam_width)
         return prediction
+
+    def embed(self, clip: Any) -> NDArray[np.float32]:
+        """A unit vector. The more alike two clips' signs are, the larger the product of their vectors.
+
+        Args:
+            clip: As for `predict`.
+        """
+        if self.metadata.min_similarity is None:
+            raise InputError(f"{self._path}: {NO_EMBEDDING}")
+        return self.outputs(as_clip(clip))["embedding"]
+
+    def outputs(self, clip: Clip) -> dict[str, NDArray[np.float32]]:
+        """The file's outputs by name.
+
+        Args:
+            clip: Landmarks [frames, 543, 3], in float32.
+        """
+        inputs = pad_inputs(self.task.to_inputs(clip), self.metadata.frames)
+        with blaming(self._damaged, *_DAMAGE):
+            return self._run(inputs)
 
     def _new_runner(self) -> Any:
         return Interpreter(model_content=self._content, num_threads=self._threads).get_signature_runner()

@@ -12,18 +12,31 @@ _KEYS_PER_CLIP = 2**24
 
 @dataclass(frozen=True)
 class ClipSet:
-    """Four bytes for each clip. Its key is the remainder of its fingerprint; `gaps` lie between the sorted keys."""
+    """Four bytes for each clip, in one part for each time that clips were added.
 
-    gaps: bytes = field(repr=False)
+    A clip's key is a remainder of its fingerprint, and a part holds the gaps between its sorted keys.
+    """
+
+    parts: tuple[bytes, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, fingerprints: Collection[int]) -> "ClipSet":
-        keys = np.sort(np.array(list(fingerprints), np.int64) % (len(fingerprints) * _KEYS_PER_CLIP))
-        return cls(np.diff(keys, prepend=0).astype("<u4").tobytes())
+        return cls().adding(fingerprints)
+
+    def adding(self, fingerprints: Collection[int]) -> "ClipSet":
+        given = np.array(list(fingerprints), np.int64)
+        if not len(new := given[~self.contains(given)]):
+            return self
+        keys = np.sort(new % (len(new) * _KEYS_PER_CLIP))
+        return ClipSet((*self.parts, np.diff(keys, prepend=0).astype("<u4").tobytes()))
 
     def __len__(self) -> int:
-        return len(self.gaps) // 4
+        return sum(map(len, self.parts)) // 4
 
     def contains(self, fingerprints: ArrayLike) -> NDArray[np.bool_]:
-        keys = np.frombuffer(self.gaps, "<u4").cumsum(dtype=np.int64)
-        return np.isin(np.asarray(fingerprints, np.int64) % (max(len(self), 1) * _KEYS_PER_CLIP), keys)
+        asked = np.asarray(fingerprints, np.int64)
+        found = np.zeros(asked.shape, bool)
+        for gaps in self.parts:
+            keys = np.frombuffer(gaps, "<u4").cumsum(dtype=np.int64)
+            found |= np.isin(asked % (len(keys) * _KEYS_PER_CLIP), keys)
+        return found

@@ -20,6 +20,12 @@ _ALLOWED_ERROR = 0.02
 _LEAST_ANSWERED = 1 / 3
 
 
+def are_held_shapes(frames: Iterable[int]) -> bool:
+    """Whether most of the clips with these numbers of frames are single pictures."""
+    counts = list(frames)
+    return 2 * counts.count(1) > len(counts)
+
+
 def fit_glimpse_threshold(predict: Callable[[Clip], Any], examples: Iterable[tuple[Clip, str]]) -> float:
     """The probability that a glimpse's answer must exceed: 0 if any trusted answer will do, and 1 if none will.
 

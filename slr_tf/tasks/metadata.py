@@ -4,11 +4,12 @@ It is a JSON file in a zip archive appended to the .tflite file. That is TFLite'
 so every runtime loads the model unchanged and every zip reader finds the labels.
 """
 
+import io
 import json
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,7 +32,8 @@ _MAX_BYTES = 64 * 2**20
 class Metadata:
     """`members` describes the models of the ensemble. `frames` is the length of the input, if that is fixed.
 
-    `trained_clips` are those that any member learned from, if that is known.
+    `trained_clips` are those that any member learned from, if that is known. A model with an embedding has a
+    `min_similarity`, below which it doubts a clip.
     """
 
     task: Task
@@ -39,6 +41,7 @@ class Metadata:
     members: list[dict[str, Any]] = field(default_factory=list)
     frames: int | None = None
     trained_clips: ClipSet | None = None
+    min_similarity: float | None = None
 
     def append_to(self, path: Path) -> None:
         content = {
@@ -46,15 +49,16 @@ class Metadata:
             "task": self.task.name,
             "labels": self.task.labels,
             **asdict(self.calibration),
+            "min_similarity": self.min_similarity,
             "frames": self.frames,
             "members": self.members,
-            "has_trained_clips": self.trained_clips is not None,
+            "trained_clip_bytes": None if self.trained_clips is None else list(map(len, self.trained_clips.parts)),
             "model_crc32": zlib.crc32(path.read_bytes()),
         }
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr(zipfile.ZipInfo(_ENTRY), json.dumps(content))
             if self.trained_clips is not None:
-                archive.writestr(zipfile.ZipInfo(_CLIPS_ENTRY), self.trained_clips.gaps)
+                archive.writestr(zipfile.ZipInfo(_CLIPS_ENTRY), b"".join(self.trained_clips.parts))
 
     @classmethod
     def read(cls, path: PathLike) -> "Metadata":
@@ -65,17 +69,19 @@ class Metadata:
             with zipfile.ZipFile(file) as archive:
                 content = json.loads(archive.open(_ENTRY).read(_MAX_BYTES))
                 check_format_version(content["format_version"], FORMAT_VERSION)
-                has_clips = content.get("has_trained_clips")
-                clips = ClipSet(archive.open(_CLIPS_ENTRY).read(_MAX_BYTES)) if has_clips else None
+                clips = None
+                if (sizes := content.get("trained_clip_bytes")) is not None:
+                    stream = io.BytesIO(archive.open(_CLIPS_ENTRY).read(_MAX_BYTES))
+                    clips = ClipSet(tuple(map(stream.read, sizes)))
                 model_bytes = archive.getinfo(_ENTRY).header_offset
             file.seek(0)
             # Exports of 0.1.0 have no checksum.
             if "model_crc32" in content and content["model_crc32"] != zlib.crc32(file.read(model_bytes)):
                 raise InputError("the model is damaged (its checksum is wrong); copy or convert it again")
-            glimpse_threshold = content.get("glimpse_threshold", 0.0)
-            calibration = Calibration(content["temperature"], content["threshold"], glimpse_threshold)
+            stored = {each.name: content[each.name] for each in fields(Calibration) if each.name in content}
+            calibration = Calibration(**stored | {"ignored": tuple(content.get("ignored", ()))})
             task = make_task(content["task"], content["labels"])
-            return cls(task, calibration, content["members"], content["frames"], clips)
+            return cls(task, calibration, content["members"], content["frames"], clips, content.get("min_similarity"))
 
 
 def has_metadata(file: IO[bytes]) -> bool:

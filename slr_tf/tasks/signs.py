@@ -16,10 +16,16 @@ from slr_tf.tasks.task import UNCALIBRATED, Calibration, LabelledClips, Logits, 
 
 logger = logging.getLogger(__name__)
 
+# By the number in a model's `doubt` output. Where several hold, it gives the last.
+DOUBTS = (None, "low probability", "not a known sign", "too few frames", "no hands")
+
 
 @dataclass(frozen=True, eq=False)
 class SignPrediction:
-    """The likeliest sign. `logits[i]` scores `labels[i]`."""
+    """The likeliest sign. `logits[i]` scores `labels[i]`.
+
+    `similarity` says how near the clip is to the nearest sign, from -1 to 1, if the model has an embedding.
+    """
 
     label: str
     logits: Logits = field(repr=False)
@@ -27,6 +33,8 @@ class SignPrediction:
     calibration: Calibration = field(default=UNCALIBRATED, repr=False)
     hand_seen: bool = True
     is_glimpse: bool = False
+    similarity: float | None = None
+    doubt_code: int | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return self.label
@@ -37,7 +45,10 @@ class SignPrediction:
 
     @property
     def doubt(self) -> str | None:
-        """Why not to trust `label`: "no hands", "too few frames" or "low probability". Otherwise None."""
+        """Why not to trust `label`: "no hands", "too few frames", "not a known sign", "low probability", or None."""
+        if self.doubt_code is not None:
+            return DOUBTS[self.doubt_code]
+        # Keras models and exports of 0.1.0 do not decide it themselves.
         if not self.hand_seen:
             return "no hands"
         if self.is_glimpse and self.probability <= self.calibration.glimpse_threshold:
@@ -104,7 +115,9 @@ class Signs(Task):
         logits = outputs["outputs"]
         is_glimpse = "hand_frames" in outputs and outputs["hand_frames"][0] <= GLIMPSE_FRAMES
         label, hand_seen = self.labels[logits.argmax()], bool(outputs["hand_seen"])
-        return SignPrediction(label, logits, self.labels, calibration, hand_seen, bool(is_glimpse))
+        similarity = float(outputs["similarities"].max()) if "similarities" in outputs else None
+        code = int(outputs["doubt"][0]) if "doubt" in outputs else None
+        return SignPrediction(label, logits, self.labels, calibration, hand_seen, bool(is_glimpse), similarity, code)
 
     def untrained(self, truths: Iterable[str]) -> list[int]:
         return sorted(self.indices[sign] for sign in set(self.labels) - set(truths))

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import Clip
 from slr_tf.core.text import as_name
 
@@ -24,11 +25,14 @@ class Calibration:
     """`temperature` divides the logits before a softmax. An answer less probable than `threshold` is doubtful.
 
     If a hand was seen in only a few frames, the answer must also be more probable than `glimpse_threshold`.
+    The classes in `ignored` are never trusted answers. `held_shapes` says that the model learned from single frames.
     """
 
     temperature: float = 1.0
     threshold: float = 0.0
     glimpse_threshold: float = 0.0
+    ignored: tuple[int, ...] = ()
+    held_shapes: bool = False
 
 
 UNCALIBRATED = Calibration()
@@ -91,6 +95,15 @@ class Task(ABC):
         """The class indices of a clip's text, or None if the labels cannot express it."""
         units = self.units(truth)
         return [self.indices[unit] for unit in units] if all(unit in self.indices for unit in units) else None
+
+    def classes_to_ignore(self, labels: Iterable[str]) -> tuple[int, ...]:
+        """The classes of some labels that a user wants no answers for."""
+        spelled = [self.spell(label) for label in ([labels] if isinstance(labels, str) else labels)]
+        if spelled and self.per_frame:
+            raise InputError(f"only isolated signs can be ignored, and this model recognises {self.description}")
+        if unknown := [label for label in spelled if label not in self.indices]:
+            raise InputError(f"there is no {self.unit} {unknown[0]!r} to ignore")
+        return tuple(sorted({self.indices[label] for label in spelled}))
 
     def frames_needed(self, truth: str) -> int:
         """The fewest frames of logits that can express a clip's text."""

@@ -108,4 +108,5 @@ class Pruning(keras.callbacks.Callback):
 
 def _kernels(network: keras.layers.Layer) -> list[keras.Variable]:
     """Those of the dense layers and the full convolutions."""
-    return [each.kernel for each in all_layers(network) if isinstance(each, keras.layers.Dense | keras.layers.Conv2D)]
+    layers = (each for each in all_layers(network) if isinstance(each, keras.layers.Dense | keras.layers.Conv2D))
+    return [each.kernel for each in layers if each.trainable]

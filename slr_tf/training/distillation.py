@@ -8,7 +8,7 @@ from slr_tf.batches import Clips
 from slr_tf.core.errors import InputError
 from slr_tf.models import LandmarkModel
 from slr_tf.models.network import path_in
-from slr_tf.runs.ensemble import Member, choose_weighting, ensemble_logits
+from slr_tf.runs.ensemble import Member, choose_weighting, ensemble_outputs
 from slr_tf.tasks import Task
 
 
@@ -25,7 +25,7 @@ class Teacher:
         self._models, self._temperature = [member.model for member in members], temperature
 
     def __call__(self, clips: Clips) -> tf.Tensor:
-        logits = ensemble_logits(self._models, self._weights, clips.frames, clips.length)
+        logits, _ = ensemble_outputs(self._models, self._weights, clips.frames, clips.length)
         return tf.nn.softmax(logits / self._temperature)
 
 

@@ -7,9 +7,13 @@ import keras
 import tensorflow as tf
 
 from slr_tf.batches import Clips
+from slr_tf.batches.batch import NO_LABEL
 from slr_tf.features.choosing_hands import sort_hands
+from slr_tf.runtime.answer_graph import add_answers
+from slr_tf.runtime.known_signs import KnownSigns
 from slr_tf.tasks import Phrases, Signs, Task
 from slr_tf.tasks.sequences import PADDING_LOGIT
+from slr_tf.tasks.task import Calibration
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
 
 
@@ -35,12 +39,18 @@ class Objective(ABC):
         """The outputs in fixed shapes, for a network that gives at most `steps` frames of logits."""
         return outputs
 
+    def finish(self, content: bytes, calibration: Calibration, known: KnownSigns | None) -> bytes:
+        """A converted model, with the outputs that can only be added once it has been calibrated."""
+        return content
+
 
 class ClassObjective(Objective):
     """One label per clip, learned with cross-entropy."""
 
     def targets(self, labels: tf.Tensor) -> tf.Tensor:
-        return tf.one_hot(labels[:, 0], self.task.num_classes)
+        count = self.task.num_classes
+        # A clip that is no sign has no label, and should make all signs equally probable.
+        return tf.where(labels[:, :1] == NO_LABEL, 1 / count, tf.one_hot(labels[:, 0], count))
 
     def loss(self, label_smoothing: float, xla: bool) -> keras.losses.Loss:
         return keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=label_smoothing)
@@ -54,6 +64,9 @@ class ClassObjective(Objective):
         # All are floats, because LiteRT.js has no boolean tensors.
         scores = tf.reshape(logits, [self.task.num_classes])
         return {"outputs": scores, "hand_seen": tf.minimum(frames, 1.0), "hand_frames": frames}
+
+    def finish(self, content: bytes, calibration: Calibration, known: KnownSigns | None) -> bytes:
+        return add_answers(content, calibration, known)
 
 
 class CtcObjective(Objective):

@@ -17,6 +17,7 @@ from slr_tf.records import Records
 from slr_tf.runs.checkpoint import Checkpoint, check_folder
 from slr_tf.runs.data_summary import DataSummary
 from slr_tf.runs.run import CHECKPOINT_FILE, INFO_FILE, Run, RunInfo, write_history
+from slr_tf.runs.sign_examples import locate_signs
 from slr_tf.training.callbacks import TrackEarlyStopping
 from slr_tf.training.devices import is_chief, make_strategy
 from slr_tf.training.fitting import Training
@@ -81,8 +82,10 @@ def train_run(
         run = None
         if writes:
             info = _describe(recipe, records, training, metrics, inherited)
-            summary = DataSummary.gather(records, training.model.preprocessor.points, logits, inherited)
-            run = Run.write(folder, info, training.model.clone(), summary, state.history)
+            model = training.model.clone()
+            known = locate_signs(model, records, logits)
+            summary = DataSummary.gather(records, model.preprocessor.points, logits, inherited, known)
+            run = Run.write(folder, info, model, summary, state.history)
         if training.diverged:
             raise InputError(f"{failure}. {folder} holds the weights of epoch {state.kept_epoch}")
         return run

@@ -100,7 +100,7 @@ def test_the_declared_runtime_is_what_tensorflow_works_out_from_the_operators(ru
 
 
 def test_int8_is_not_reported_for_a_member_that_was_not_quantised(run_of, tmp_path, monkeypatch):
-    monkeypatch.setattr("slr_tf.export.graph.model.member_scope", lambda number: "nothing has this name")
+    monkeypatch.setattr("slr_tf.runtime.graph.member_scope", lambda number: "nothing has this name")
     export = convert([run_of("bert")], tmp_path / "model.tflite")
     assert export.members[0]["precision"] == "float32"
     with pytest.raises(InputError, match="no layer can be stored in int8"):

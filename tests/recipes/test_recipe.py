@@ -126,7 +126,8 @@ def test_the_default_recipe_is_sized_by_the_data_and_keeps_what_was_given(signs)
     recipe = get_recipe("glosser")
     sizes = pd.DataFrame(map(recipe.sizing, (50, 1_500, 20_000, 100_000)))
     assert sizes.epochs.is_monotonic_decreasing
-    assert sizes.hidden_dim.iloc[-1] > sizes.hidden_dim.iloc[0]
+    assert sizes.keeps_encoder.tolist() == [True, False, False, False]
+    assert recipe.sizing(1_000, True)["epochs"] < sizes.epochs.min()
     assert recipe.sized_for(signs).epochs == sizes.epochs[0] != recipe.epochs
     sized = recipe.replace(epochs=recipe.epochs).replace(hidden_dim=64).sized_for(signs).values()
     assert (sized["epochs"], sized["hidden_dim"], sized["batch_size"]) == (recipe.epochs, 64, 16)

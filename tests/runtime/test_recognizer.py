@@ -38,7 +38,7 @@ def test_the_default_model_answers_alike_on_other_cameras_and_doubts_other_signs
     rng = np.random.default_rng(0)
     others = [recognizer.predict(Signer.number(8).sign(f"other_{number}", rng)).doubt for number in range(30)]
     known = [recognizer.predict(clip).doubt for clip in signs.read(rows)]
-    assert others.count("low probability") / len(others) > 0.5 > known.count("low probability") / len(known)
+    assert others.count(None) / len(others) < 0.5 < known.count(None) / len(known)
     assert (
         recognizer.predict(np.zeros((0, 543, 3))).doubt == recognizer.predict(np.zeros((3, 543, 3))).doubt == "no hands"
     )

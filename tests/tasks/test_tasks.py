@@ -87,4 +87,4 @@ def test_a_clip_set_knows_its_clips_from_others_in_four_bytes_each(count):
     fingerprints = np.random.default_rng(count).integers(-(2**63), 2**63, count + 100_000)
     clips = ClipSet.of(frozenset(fingerprints[:count].tolist()))
     assert np.flatnonzero(clips.contains(fingerprints)).tolist() == list(range(count))
-    assert len(clips.gaps) == 4 * count
+    assert sum(map(len, clips.parts)) == 4 * count

@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from slr_tf.export.graph.model import Graph, Op, Operator, round_weights
 from slr_tf.export.graph.sparse import store_sparse
 from slr_tf.export.graph.static_int8 import Ranges, make_static
+from slr_tf.runtime.graph import Graph, Op, Operator, round_weights
 
 Precision = Literal["float32", "float16", "int8"]
 # A user can ask for a Precision. Only `auto` chooses static int8.
@@ -23,7 +23,6 @@ _MIN_INT8_WEIGHTS = 1024
 _INT8_CONV = 5, (2, 4, 0)
 _INT8_DENSE = 9, (2, 3, 0)
 _INT8_DENSE_PER_CHANNEL = 12, (2, 17, 0)
-_FLOAT16_DEQUANTIZE_VERSION = 3
 # Runs every other operator that this package adds.
 _BASE_RUNTIME = (2, 3, 0)
 
@@ -52,7 +51,7 @@ def quantise(
             if precision == "float32" or weights.dtype != np.float32:
                 continue
             if precision == "float16":
-                _store_float16(graph, operator, weights)
+                operator.inputs[1] = graph.widen(graph.add_constant(weights.astype(np.float16)))
                 applied[member] = precision
             elif weights.size >= _MIN_INT8_WEIGHTS:
                 _store_int8(graph, operator, weights, portable)
@@ -72,10 +71,3 @@ def _store_int8(graph: Graph, operator: Operator, weights: np.ndarray, portable:
         version, runtime = _INT8_DENSE if portable else _INT8_DENSE_PER_CHANNEL
     graph.require_version(operator, version)
     graph.require_runtime(runtime)
-
-
-def _store_float16(graph: Graph, operator: Operator, weights: np.ndarray) -> None:
-    """Also add an operator that widens the weights again. XNNPACK runs it once, when it loads the model."""
-    narrow = graph.add_constant(weights.astype(np.float16))
-    operator.inputs[1] = wide = graph.add_like(narrow, np.float32)
-    graph.operators.insert(0, graph.new_operator(Op.DEQUANTIZE, [narrow], wide, version=_FLOAT16_DEQUANTIZE_VERSION))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from slr_tf.export.graph.model import Graph, Op, Operator
+from slr_tf.runtime.graph import Graph, Op, Operator
 
 # XNNPACK's depthwise kernels stop here. It runs a longer one as a grouped convolution, which is far slower.
 _MAX_DEPTHWISE_TAPS = 25

@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from scipy.sparse import csr_array
 
-from slr_tf.export.graph.model import LAYERS, Graph, Op, Operator
+from slr_tf.runtime.graph import LAYERS, Graph, Op, Operator
 
 _MIN_WEIGHTS = 1024
 _VECTORS: dict[Any, tuple[int, type]] = {

@@ -7,8 +7,8 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from slr_tf.export.graph.model import Graph, Op, Operator, quantization, round_weights
 from slr_tf.layers.rounding import SIGMOID_FLOOR
+from slr_tf.runtime.graph import Graph, Op, Operator, quantization, round_weights
 
 Ranges = Mapping[int, tuple[float, float]]
 

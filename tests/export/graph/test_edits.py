@@ -5,11 +5,11 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.testing import assert_allclose
 
 from slr_tf import InputError, Recognizer, convert
-from slr_tf.export.graph.model import Graph, Op
 from slr_tf.export.graph.quantise import quantise
 from slr_tf.export.graph.simplify import simplify
 from slr_tf.export.graph.static_int8 import measure_ranges
 from slr_tf.runs.ensemble import member_scope
+from slr_tf.runtime.graph import Graph, Op
 from tests.support import awkward_clips, operators
 
 rng = np.random.default_rng(0)

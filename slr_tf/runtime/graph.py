@@ -10,7 +10,6 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 from numpy.typing import NDArray
 
-from slr_tf.runs.ensemble import member_scope
 from slr_tf.tasks.metadata import MARK
 
 Op = schema.BuiltinOperator
@@ -23,8 +22,14 @@ _TYPES: dict[np.dtype, int] = {
     np.dtype(np.int32): schema.TensorType.INT32,
     np.dtype(np.int8): schema.TensorType.INT8,
 }
-_SCOPE = re.compile(member_scope(0).replace("0", r"\d+").encode() + b"[^;]*")
+_SCOPE = re.compile(rb"ensemble_member_\d+_network[^;]*")
+_FLOAT16_DEQUANTIZE_VERSION = 3
 _DTYPES = {kind: dtype for dtype, kind in _TYPES.items()}
+
+
+def member_scope(number: int) -> str:
+    """The name scope of a member's network, by which export finds its operations. Preprocessing lies outside it."""
+    return f"ensemble_member_{number}_network"
 
 
 class Graph:
@@ -40,6 +45,13 @@ class Graph:
         self.outputs: list[int] = list(self._main.outputs)
         for operator in self.operators:
             operator.inputs, operator.outputs = list(operator.inputs), list(operator.outputs)
+
+    @property
+    def named_outputs(self) -> dict[str, int]:
+        return {end.name.decode(): int(end.tensorIndex) for end in self._model.signatureDefs[0].outputs}
+
+    def find(self, name: bytes) -> int | None:
+        return next((index for index, tensor in enumerate(self.tensors) if tensor.name == name), None)
 
     def kind(self, operator: Operator) -> int:
         return self._model.operatorCodes[operator.opcodeIndex].builtinCode
@@ -89,6 +101,19 @@ class Graph:
             tensor.quantization = quantization(scales.ravel(), np.zeros(scales.size, np.int64), axis)
         self.tensors.append(tensor)
         return len(self.tensors) - 1
+
+    def add_tensor(self, shape: list[int]) -> int:
+        """A computed float32 tensor."""
+        self.tensors.append(schema.TensorT(shape=shape, type=schema.TensorType.FLOAT32, name=b"computed"))
+        return len(self.tensors) - 1
+
+    def widen(self, constant: int) -> int:
+        """A float16 constant as float32. XNNPACK runs this operator once, when it loads the model."""
+        wide = self.add_tensor(self.shape(constant))
+        self.operators.insert(
+            0, self.new_operator(Op.DEQUANTIZE, [constant], wide, version=_FLOAT16_DEQUANTIZE_VERSION)
+        )
+        return wide
 
     def add_like(self, index: int, dtype: type | None = None) -> int:
         """A computed tensor of the same shape and name, and unless `dtype` is given of the same type."""
@@ -140,6 +165,17 @@ class Graph:
         self._model.signatureDefs = [schema.SignatureDefT(inputs, outputs, b"serving_default")]
         for end in (*inputs, *outputs):  # for bindings that know no signatures
             self.tensors[end.tensorIndex].name = end.name
+
+    def set_outputs(self, outputs: dict[str, int]) -> None:
+        """Replace the named outputs, and drop the operators that none of them needs."""
+        names = sorted(outputs)
+        self._main.outputs = self.outputs = [outputs[name] for name in names]
+        self.set_signature(self._model.signatureDefs[0].inputs[0].name.decode(), names)
+        needed = set(self.outputs)
+        for operator in reversed(self.operators):
+            if needed.intersection(operator.outputs):
+                needed.update(operator.inputs)
+        self.operators = [operator for operator in self.operators if needed.intersection(operator.outputs)]
 
     def to_bytes(self) -> bytes:
         """Serialise the model, dropping unused tensors and shortening names. The graph cannot be edited afterwards."""
