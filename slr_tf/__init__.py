@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from slr_tf.core.errors import InputError as InputError
     from slr_tf.core.landmarks import BONES as BONES
+    from slr_tf.core.options import DataOptions as DataOptions
     from slr_tf.datasets.extraction import extract_landmarks as extract_landmarks
     from slr_tf.export import convert as convert
     from slr_tf.readers import read_clips as read_clips
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "core.errors": ["InputError"],
     "core.landmarks": ["BONES"],
+    "core.options": ["DataOptions"],
     "datasets.extraction": ["extract_landmarks"],
     "export": ["convert"],
     "readers": ["read_clips", "read_landmarks"],

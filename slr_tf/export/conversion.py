@@ -123,9 +123,8 @@ def convert(
     calibration = replace(verifier.calibrate(content, weighting.calibration), ignored=ignored)
     content = objective_for(verifier.task).finish(content, calibration, known)
     verdict = verifier.check(content, applied)
-    metadata = Metadata(
-        verifier.task, calibration, described, frames, _trained_clips(kept), known and known.min_similarity
-    )
+    min_similarity = known.min_similarity if known else None
+    metadata = Metadata(verifier.task, calibration, described, frames, _trained_clips(kept), min_similarity)
     with blaming(out), ExitStack() as stack:
         draft = stack.enter_context(staged(out))
         draft.write_bytes(content)

@@ -11,13 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from slr_tf.core.encoder_files import ENCODER_MODEL
-from slr_tf.core.errors import InputError, blaming, collecting, listed
+from slr_tf.core.errors import InputError, blaming, listed
 from slr_tf.core.files import PathLike, check_replaceable, staged
 from slr_tf.core.landmarks import Clip
 from slr_tf.core.options import NO_OPTIONS, DataOptions
 from slr_tf.core.text import loosely
 from slr_tf.datasets.index import read_index
-from slr_tf.datasets.loading import LoadedClips, check_faults, load_clips
+from slr_tf.datasets.loading import LoadedClips, load_clips
 from slr_tf.runtime.answer_graph import SIMILARITY_SCALE, read_known_signs, replace_answers
 from slr_tf.runtime.graph import Graph
 from slr_tf.runtime.known_signs import KnownSigns, Vectors, as_examples, encoder_min_similarity, stack_examples
@@ -88,7 +88,7 @@ def teach(
         base: An export that has an embedding. Its signs keep their indices. The default is the shipped encoder.
         ignore: Signs that stand for things to ignore, such as "idle". The model doubts its answer when it is one.
         options: What the files do not tell, such as the layout of arrays.
-        skip_bad: Leave out clips that are unreadable or show no hand. Otherwise one error names them all.
+        skip_bad: Leave out unreadable clips, and videos that show no hand. Otherwise one error names them all.
         workers: How many files are read at once. The default is one for each core, up to 8.
 
     Returns:
@@ -103,7 +103,7 @@ def teach(
     if index.task.name != earlier.task.name:
         raise InputError(f"{data}: it holds {index.task.description}, and only isolated signs can be taught")
     loaded = load_clips(index, options, splits=("", "train"), skip_bad=skip_bad, workers=workers)
-    rows, embeddings = _embed(recognizer, loaded, skip_bad)
+    rows, embeddings = _embed(recognizer, loaded, data)
     present = set(rows.label)
     task = _with_new_signs(earlier.task, [sign for sign in index.task.labels if sign in present], data)
     classes = rows.label.map(task.indices).to_numpy()
@@ -137,18 +137,24 @@ def teach(
     return Lesson(Path(out), task.labels, len(rows), unused, accuracy, dict(mistakes.most_common()))
 
 
-def _embed(recognizer: Recognizer, loaded: LoadedClips, skip_bad: bool) -> tuple[pd.DataFrame, Vectors]:
-    """The rows of the clips that show a hand, and their embeddings."""
-    embeddings, faults = {}, list[str]()
-    for row, clip in zip(loaded.table.itertuples(), loaded.read(loaded.table), strict=True):
-        with collecting(faults), blaming(row.source_video or row.path):
-            if not (outputs := recognizer.outputs(clip))["hand_seen"]:
-                raise InputError("it shows no hand")
-            embeddings[row.Index] = outputs["embedding"]
-    check_faults(faults, len(embeddings), skip_bad)
-    if faults:
-        logger.warning("Left out:%s", listed(faults))
-    return loaded.table.loc[list(embeddings)], np.stack(list(embeddings.values()))
+def _embed(recognizer: Recognizer, loaded: LoadedClips, data: PathLike) -> tuple[pd.DataFrame, Vectors]:
+    """The rows of the clips to teach from, and their embeddings."""
+    table, outputs = loaded.table, []
+    names = table.source_video.where(table.source_video != "", table.path)
+    for name, clip in zip(names, loaded.read(table), strict=True):
+        with blaming(name):
+            found = recognizer.outputs(clip)
+        outputs.append((bool(found["hand_seen"]), found["embedding"]))
+    shows_hand = pd.Series([has_hand for has_hand, _ in outputs], table.index)
+    if not shows_hand.any():
+        raise InputError(f"{data}: no clip shows a hand")
+    is_all_there_is = ~shows_hand.groupby(table.label).transform("any")
+    if len(left_out := names[~shows_hand & ~is_all_there_is]):
+        logger.warning("These show no hand, and are left out:%s", listed(left_out.tolist()))
+    if len(blind := table.label[is_all_there_is].unique()):
+        logger.warning("No clip of these signs shows a hand, so record them again:%s", listed(list(blind)))
+    is_used = shows_hand | is_all_there_is
+    return table[is_used], np.stack([embedding for _, embedding in outputs])[is_used]
 
 
 def _with_new_signs(task: Task, signs: Sequence[str], data: PathLike) -> Task:

@@ -9,7 +9,7 @@ import json
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -79,7 +79,7 @@ class Metadata:
             if "model_crc32" in content and content["model_crc32"] != zlib.crc32(file.read(model_bytes)):
                 raise InputError("the model is damaged (its checksum is wrong); copy or convert it again")
             stored = {each.name: content[each.name] for each in fields(Calibration) if each.name in content}
-            calibration = Calibration(**stored | {"ignored": tuple(content.get("ignored", ()))})
+            calibration = replace(Calibration(**stored), ignored=tuple(content.get("ignored", ())))
             task = make_task(content["task"], content["labels"])
             return cls(task, calibration, content["members"], content["frames"], clips, content.get("min_similarity"))
 

@@ -312,3 +312,13 @@ def test_each_side_is_masked_by_itself():
     assert_array_equal(kept.min(-1), kept.max(-1))
     assert kept.mean() == pytest.approx(0.97**4, abs=0.04)
     assert kept.max((2, 3)).mean() > 0.96
+
+
+def test_only_long_clips_lose_every_second_frame():
+    clips = [random_clip(frames, frames)[:, MODEL_POINTS] for frames in (1, 10, 11, 30)]
+    batch = Batch(Clips.from_arrays(clips), tf.zeros([4, 1], tf.int32))
+    for seed in range(4):
+        found = augment.SkipFrames(1.0, longer_than=10)(batch, Random(seed)).clips.to_arrays()
+        for before, after in zip(clips, found, strict=True):
+            options = [before] if len(before) <= 10 else [before[first::2][: len(before) // 2] for first in (0, 1)]
+            assert any(np.array_equal(after, each, equal_nan=True) for each in options)

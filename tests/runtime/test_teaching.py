@@ -139,16 +139,21 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, phrase_data, capsys
     data, out = write(tmp_path / "data", SIGNS[:2], [0]), tmp_path / "model.tflite"
     (clip := take("rain", 1))[:, HANDS] = np.nan
     np.save(data / "rain/away.npy", clip)
+    for sign in "ab":
+        (tmp_path / "empty" / sign).mkdir(parents=True)
+        np.save(tmp_path / "empty" / sign / "0.npy", clip)
     released = next((ROOT / "tests/released/0.1.0").rglob("glosser*.tflite"))
     for words, cause in (
-        ([data], "away.npy: it shows no hand"),
+        ([tmp_path / "empty"], "no clip shows a hand"),
         ([phrase_data], "only isolated signs can be taught"),
         ([data, "--base", released], "no embedding"),
     ):
         assert main(["teach", *map(str, words), "--out", str(out)]) == 1
         assert cause in capsys.readouterr().err
         assert not out.exists()
-    assert slr_tf.teach(data, out, skip_bad=True).clips == 2
+    assert main(["teach", str(data), "--out", str(out)]) == 0
+    printed = capsys.readouterr()
+    assert "from 2 clips" in printed.out and "rain/away.npy" in printed.err
     with pytest.raises(slr_tf.InputError, match="knows no signs"):
         slr_tf.Recognizer(ENCODER_MODEL).predict(clip)
 

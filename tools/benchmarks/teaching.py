@@ -96,7 +96,7 @@ class _Data:
         return path
 
     def teach(self, rows: pd.DataFrame) -> slr_tf.Recognizer:
-        return slr_tf.Recognizer(slr_tf.teach(self.index(rows), self._folder / "taught.tflite", skip_bad=True).path)
+        return slr_tf.Recognizer(slr_tf.teach(self.index(rows), self._folder / "taught.tflite").path)
 
     def train_model(self, rows: pd.DataFrame) -> slr_tf.Recognizer:
         records = slr_tf.write_records(self.index(rows), self._folder / "records")

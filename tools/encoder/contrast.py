@@ -65,7 +65,7 @@ def _varied_pair(takes: Sequence[Clip], rng: np.random.Generator) -> list[Clip]:
             points = clip[:, hand, 0] + 1j * clip[:, hand, 1]
             points = points[:, :1] + (points - points[:, :1]) * np.exp(1j * turn * side)
             clip[:, hand, 0], clip[:, hand, 1] = points.real, points.imag
-            clip[:, [*hand, *arm], :2] += np.float32((shift.real * side, shift.imag))
+            clip[:, [*hand, *arm], :2] += (shift.real * side, shift.imag)
     return [clip[::order] for clip in pair]
 
 

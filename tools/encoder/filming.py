@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from encoder.hand_shapes import Array
 from encoder.lexicon import rotations
@@ -20,11 +21,11 @@ def film(hands: Array, rng: Generator, is_still: Array) -> Array:
     """Clips [clips, time, 115, 3] from hands [clips, time, 2, 21, 3]. One that `is_still` is a close-up photograph."""
     count, frames = hands.shape[:2]
 
-    def noise(size: Array | float, *shape: int) -> Array:
-        return rng.standard_normal((count, *shape), np.float32) * np.float32(size)
+    def noise(size: ArrayLike, *shape: int) -> Array:
+        return rng.standard_normal((count, *shape), np.float32) * np.asarray(size, np.float32)
 
     def chance(probability: float) -> Array:
-        return (rng.random(count) < probability)[:, None, None]
+        return rng.random((count, 1, 1)) < probability
 
     view = rotations(noise((0.08, 0.17, 0.04), 3))[..., :2]
     hands = (hands.reshape(count, -1, 3) @ view).reshape(count, frames, 2, _HAND, 2)
@@ -50,7 +51,9 @@ def film(hands: Array, rng: Generator, is_still: Array) -> Array:
 
     aspect = np.stack([rng.choice([0.56, 0.75, 1, 1.33], count, p=[0.15, 0.3, 0.45, 0.1]), np.ones(count)], -1)
     clips = np.full((count, frames, len(MODEL_POINTS), 3), np.nan, np.float32)
-    clips[:, :, _COLUMNS, :2] = points * (0.3 * aspect[:, None, None]).astype(np.float32) + np.float32((0.5, 0.3))
+    clips[:, :, _COLUMNS, :2] = points * (0.3 * aspect[:, None, None]).astype(np.float32) + np.array(
+        [0.5, 0.3], np.float32
+    )
     clips[..., 2] = 0 * clips[..., 0]
     return clips
 

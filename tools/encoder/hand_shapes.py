@@ -5,10 +5,12 @@ A shape is a row: 12 bends (three for each finger), 4 sideways angles, the direc
 4 weights that draw the thumb's tip to a fingertip.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float32]
+Array = NDArray[Any]
 
 _KNUCKLES = np.array([[0.27, 0.97, 0], [0.04, 1, 0], [-0.17, 0.94, 0.02], [-0.36, 0.83, 0.06]], np.float32)
 _FINGER_BONES = np.array([[42, 25, 21], [47, 29, 23], [44, 27, 22], [34, 21, 19]], np.float32) / 100

@@ -170,7 +170,8 @@ def _draw(role: NDArray[np.int_], is_held: NDArray[np.bool_], rng: Generator) ->
     repeats = np.where(chance(0.42), 1, 2)
     has_circle, turns = chance(0.15) & moves, chance(0.33) & moves
     travels = (chance(0.4) | ~(has_circle | turns | changes)) & moves
-    directions = _pick(rng, *zip(*_DIRECTIONS, strict=True), count) + rng.normal(0, 0.25, (count, 3))
+    headings, frequencies = zip(*_DIRECTIONS, strict=True)
+    directions = _pick(rng, headings, frequencies, count) + rng.normal(0, 0.25, (count, 3))
     length = np.where(repeats[:, None] > 1, sizes(0.1, 0.35), sizes(0.2, 0.75))
     plane = np.eye(3)[rng.permuted(np.tile(range(3), (count, 1)), axis=1)[:, :2]]
     radii = rng.choice([-1, 1], (count, 2)) * sizes(0.05, 0.18) * np.stack([np.ones(count), chance(0.75)], 1)

@@ -50,7 +50,11 @@ def perform(signs: Lexicon, rng: Generator, is_still: Array, dwell: float = 1.0)
     is_base = signs.role == BASE
     base_place = (signs.place + signs.base_offset + habits.shift + rng.normal(0, 0.035, (count, 3))) * MIRRORED
     base_orientation = signs.base_orientation @ rotations(rng.normal(0, 0.3, (count, 3)))
-    base = _accented(signs.base_shape, rng), base_orientation, base_place + _drift(count, 0.02, rng)[:, 0]
+    base: tuple[Array, ...] = (
+        _accented(signs.base_shape, rng),
+        base_orientation,
+        base_place + _drift(count, 0.02, rng)[:, 0],
+    )
     for values, held in zip((left.shape, left.orientation, left.place), base, strict=True):
         values[is_base] = held[is_base, None]
     left.anchor[is_base] = (0, 0.8, 0)
