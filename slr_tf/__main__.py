@@ -17,6 +17,7 @@ from slr_tf import (
     show,
     teach_signs,
     train,
+    transcribe,
     tune,
 )
 from slr_tf.core.command import Parser
@@ -33,6 +34,7 @@ _MODULES = (
     evaluate,
     predict,
     live,
+    transcribe,
     demo,
 )
 COMMANDS = {module.parser.name: module for module in _MODULES}

@@ -16,10 +16,13 @@ logger = logging.getLogger("slr_tf")
 _SETTINGS: dict[str, dict[str, Any]] = {
     "signs": {"epochs": 30},
     "phrases": {"epochs": 16, "batch_size": 16, "num_layers": 3},
+    "glosses": {"epochs": 12, "num_towers": 1},
 }
 
 parser = Parser("demo", __doc__)
-parser.add_argument("--task", choices=_SETTINGS, default="signs", help="isolated signs (default), or fingerspelling")
+parser.add_argument(
+    "--task", choices=_SETTINGS, default="signs", help="isolated signs (default), fingerspelling or sentences"
+)
 parser.add_argument("--out", metavar="FOLDER", type=Path, help="keep the files, in a new or empty folder")
 
 

@@ -99,7 +99,7 @@ def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_mode
     with av.open(shared / "data/pose-files/test_video.mp4") as container:
         sideways = [np.rot90(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
     write_video(tmp_path / "video.mp4", sideways, rotation=-90)
-    (example,) = (each for each in python_examples(ROOT / "docs/deploying.md") if "import mediapipe" in each)
+    (example,) = (each for each in python_examples(ROOT / "docs/streaming.md") if "import mediapipe" in each)
     assert python("-c", example + REAL_RESULTS, executable=executable, cwd=tmp_path).stdout.startswith("synthetic_")
 
 

@@ -16,10 +16,11 @@ _MODULES = {
     "inference": ("ensemble", "spelling", "depthwise"),
     "accuracy": ("members", "robustness", "spelling-habits"),
     "teaching": ("teaching", "teaching-by-person", "doubt"),
-    "streaming": ("streaming",),
+    "streaming": ("streaming", "long-transcript"),
+    "sentences": ("sentences",),
 }
 STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}
-_NEED_RUNS = {*_MODULES["accuracy"], *_MODULES["streaming"]}
+_NEED_RUNS = {*_MODULES["accuracy"], *_MODULES["streaming"], "sentences"}
 
 
 def main() -> int:

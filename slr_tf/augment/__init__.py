@@ -9,6 +9,7 @@ from slr_tf.augment.finger_tree import FingerTree
 from slr_tf.augment.hands import DropBody, DropPosePoints, HandTurn
 from slr_tf.augment.mirror import Flip, SwapHands
 from slr_tf.augment.mixing import BlendFrames, MaskFrames, MaskImage, Mixup
+from slr_tf.augment.pace import VaryPace
 from slr_tf.augment.phrases import Concatenate, Reverse
 from slr_tf.augment.replace_parts import ReplaceParts
 from slr_tf.augment.resting import RaiseAndLower, RestingHand, Tremor
@@ -44,5 +45,6 @@ __all__ = [
     "SwapHands",
     "TimeRescale",
     "Tremor",
+    "VaryPace",
     "WarpTime",
 ]

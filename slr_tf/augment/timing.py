@@ -31,7 +31,7 @@ class TimeRescale(ClipAugmentation):
         new = Timeline(tf.cast(length, tf.int32))
         offset = random.symmetric([clips.count], 0.5) - 0.5
         time = (tf.cast(new.time, tf.float32) + 0.5) * new.per_frame(old / length) + new.per_frame(offset)
-        return _interpolate(clips, new, time)
+        return interpolate(clips, new, time)
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,10 @@ class Linger(ClipAugmentation):
         moment = new.per_frame(first) + tf.cast(new.time, tf.float32)
         row = tf.minimum(tf.searchsorted(clock, moment), tf.size(clock) - 1)
         early = (tf.gather(clock, row) - moment) / tf.gather(duration, row)
-        return _interpolate(clips, new, tf.cast(row - new.per_frame(clips.start), tf.float32) - early)
+        return interpolate(clips, new, tf.cast(row - new.per_frame(clips.start), tf.float32) - early)
 
 
-def _interpolate(clips: Clips, new: Timeline, time: tf.Tensor) -> Clips:
+def interpolate(clips: Clips, new: Timeline, time: tf.Tensor) -> Clips:
     """Each frame of `new` is taken at a `time` within its own clip, which may lie between two frames."""
     time = tf.minimum(tf.maximum(time, 0), new.per_frame(tf.cast(clips.length - 1, tf.float32)))
     nearest = tf.round(time)

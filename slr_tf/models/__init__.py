@@ -8,6 +8,7 @@ from slr_tf.models.efficientnet import EfficientNet
 from slr_tf.models.glosser import Glosser
 from slr_tf.models.landmark_model import LandmarkModel
 from slr_tf.models.network import Network
+from slr_tf.models.sentencer import Sentencer
 from slr_tf.models.speller import Speller
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "LandmarkModel",
     "ManualDepthwiseConv2D",
     "Network",
+    "Sentencer",
     "Speller",
     "TimeConv",
 ]

@@ -24,7 +24,17 @@ from slr_tf.tasks.glimpses import are_held_shapes
 
 STEP_FIELDS = ("augmentations", "feature_augmentations")
 # These say what a recipe is made of. Every other field is a plain value, which a file or a command can set.
-_STRUCTURE = ("name", "task", "preprocessor", "network", "network_options", "sizing", "search_ranges", "overridden")
+_STRUCTURE = (
+    "name",
+    "task",
+    "preprocessor",
+    "network",
+    "network_options",
+    "sizing",
+    "search_ranges",
+    "overridden",
+    "kin",
+)
 
 
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -44,6 +54,7 @@ class Recipe:
         sizing: Gives the settings that suit a number of training clips, and whether those are single pictures.
         search_ranges: For `tune`, the lowest and highest value of some settings. "probability" covers every step's.
         overridden: The settings that `replace` has changed. Sizing leaves them alone.
+        kin: The name of another recipe whose runs it can start from. Such a run also decides the network's size.
     """
 
     name: str
@@ -57,6 +68,7 @@ class Recipe:
     sizing: Callable[[int, bool], Mapping[str, Any]] | None = None
     search_ranges: Mapping[str, tuple[float, float]] = Field(default_factory=dict)
     overridden: frozenset[str] = frozenset()
+    kin: str | None = None
 
     epochs: PositiveInt
     batch_size: PositiveInt
@@ -136,7 +148,7 @@ class Recipe:
         """
         frames = records.select("train").frames
         suited = dict(self.sizing(len(frames), are_held_shapes(frames))) if self.sizing else {}
-        if self.init and (start := Run(self.init).info).recipe in (self.name, CUSTOM_PREFIX + self.name):
+        if self.init and (start := Run(self.init).info).recipe.removeprefix(CUSTOM_PREFIX) in (self.name, self.kin):
             suited |= {name: value for name, value in start.settings.items() if name in self._options()}
         return self.replace(**{name: value for name, value in suited.items() if name not in self.overridden})
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import PathLike
-from slr_tf.recipes import own, published
+from slr_tf.recipes import own, published, sentences
 from slr_tf.recipes.code_digests import own_parts
 from slr_tf.recipes.recipe import Recipe
 from slr_tf.runs.run import CUSTOM_PREFIX, Run
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _PUBLISHED = (published.EFFICIENTNET, published.BERT, published.DEBERTA, published.CONFORMER)
-_BUILT_IN = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, *_PUBLISHED)}
+_BUILT_IN = {recipe.name: recipe for recipe in (own.GLOSSER, own.SPELLER, sentences.SENTENCER, *_PUBLISHED)}
 RECIPES = dict(_BUILT_IN)
 
 
@@ -68,9 +68,8 @@ def get_recipe(name: PathLike, /, **settings: Any) -> Recipe:
 
 def default_recipe(task: Task, init: PathLike | None = None) -> str:
     """The name of the most accurate recipe for a task, or else that of the run to start from."""
-    if not init:
+    if not init or (info := Run(init).info).recipe.removeprefix(CUSTOM_PREFIX) == get_recipe(task.default_recipe).kin:
         return task.default_recipe
-    info = Run(init).info
     if info.recipe in RECIPES:
         return info.recipe
     name = info.recipe.removeprefix(CUSTOM_PREFIX)

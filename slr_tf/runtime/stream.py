@@ -65,6 +65,6 @@ def cutter_for(recognizer: Recognizer, pause: float, hold: float, search: Search
     """What cuts frames into the kind of utterance that this model recognises."""
     if recognizer.task.per_frame:
         return Bouts(recognizer, pause, hold)
-    if getattr(recognizer.metadata.calibration, "held_shapes", False):
+    if recognizer.metadata.calibration.held_shapes:
         return HeldShapes(recognizer, pause)
     return SignChain(recognizer, pause, hold, search)

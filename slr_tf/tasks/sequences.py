@@ -24,17 +24,18 @@ _INPUT_POINTS = np.array(MODEL_POINTS)
 
 @dataclass(frozen=True, eq=False)
 class PhrasePrediction:
-    """The spelled text, and the per-frame logits that it was decoded from."""
+    """The spelled text or the sentence, and the per-frame logits that it was decoded from."""
 
     text: str
     logits: Logits = field(repr=False)
+    unit: str = field(default="character", repr=False)
 
     def __str__(self) -> str:
         return self.text
 
     @property
     def probability(self) -> float:
-        """The mean over the characters that the frames spell, each at its most certain frame. 0 for no character."""
+        """The mean over the characters or words, each at its most certain frame. 0 if there are none."""
         best = zip(self.logits.argmax(-1).tolist(), np.exp(log_softmax(self.logits).max(-1)).tolist(), strict=True)
         runs = groupby(best, key=itemgetter(0))
         peaks = [max(run)[1] for index, run in runs if index != self.logits.shape[1] - 1]
@@ -42,7 +43,7 @@ class PhrasePrediction:
 
     @property
     def doubt(self) -> str | None:
-        return None if self.text.strip() else "no characters"
+        return None if self.text.strip() else f"no {self.unit}s"
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text}
@@ -73,12 +74,12 @@ class Sequences(Task):
         return clip.take(_INPUT_POINTS, axis=1).reshape(len(clip), *self.input_shape)
 
     def from_logits(self, logits: Logits, calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
-        return PhrasePrediction(self._text(best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
+        return self._prediction((best for best, _ in groupby(logits.argmax(-1).tolist())), logits)
 
     def from_outputs(self, outputs: Mapping[str, Logits], calibration: Calibration = UNCALIBRATED) -> PhrasePrediction:
         # An export of fixed shapes pads its outputs with zeros, and its logits with PADDING_LOGIT.
         rows = outputs["outputs"][outputs["outputs"].any(-1)]
-        return PhrasePrediction(self._text(rows.argmax(-1).tolist()), self.without_padding(outputs["logits"]))
+        return self._prediction(rows.argmax(-1).tolist(), self.without_padding(outputs["logits"]))
 
     def without_padding(self, logits: Logits) -> Logits:
         return logits[~(logits[:, 0] < PADDING_LOGIT / 2)]
@@ -87,7 +88,7 @@ class Sequences(Task):
         """Decode with a beam, which sums over the alignments of each text."""
         characters, silent = np.split(log_softmax(logits), [len(self.labels)], axis=-1)
         best = beam_search(characters, np.logaddexp.reduce(silent, -1), beam_width)
-        return PhrasePrediction(self._text(best), logits)
+        return self._prediction(best, logits)
 
     def measure(self, predictions: Iterable[PhrasePrediction], truths: Sequence[str]) -> dict[str, float]:
         from rapidfuzz.distance import Levenshtein  # not part of an install for prediction alone
@@ -97,5 +98,6 @@ class Sequences(Task):
         edits = sum(Levenshtein.distance(*pair) for pair in zip(guessed, meant, strict=True))
         return {"score": 1 - edits / max(sum(map(len, meant)), 1)}
 
-    def _text(self, indices: Iterable[int]) -> str:
-        return self.separator.join(self.labels[index] for index in indices if index < len(self.labels))
+    def _prediction(self, indices: Iterable[int], logits: Logits) -> PhrasePrediction:
+        text = self.separator.join(self.labels[index] for index in indices if index < len(self.labels))
+        return PhrasePrediction(text, logits, self.unit)

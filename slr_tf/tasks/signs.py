@@ -12,6 +12,7 @@ from slr_tf.core.errors import InputError
 from slr_tf.core.landmarks import NUM_POINTS, Clip
 from slr_tf.core.text import find_twins, loosely
 from slr_tf.tasks.glimpses import GLIMPSE_FRAMES, fit_glimpse_threshold
+from slr_tf.tasks.glosses import check_not_sentences
 from slr_tf.tasks.task import UNCALIBRATED, Calibration, LabelledClips, Logits, RunExport, Task, log_softmax
 
 logger = logging.getLogger(__name__)
@@ -93,6 +94,7 @@ class Signs(Task):
 
     def check_labels(self, used: set[str], folder: Path, has_map: bool) -> None:
         path = folder / self.label_map
+        check_not_sentences(used, folder, self.label_map, has_map)
         if unmapped := sorted(used - set(self.labels)):
             sign = unmapped[0]
             other = next((f", which it spells {each!r}" for each in self.labels if loosely(each) == loosely(sign)), "")

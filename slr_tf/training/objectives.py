@@ -11,7 +11,7 @@ from slr_tf.batches.batch import NO_LABEL
 from slr_tf.features.choosing_hands import sort_hands
 from slr_tf.runtime.answer_graph import add_answers
 from slr_tf.runtime.known_signs import KnownSigns
-from slr_tf.tasks import Phrases, Signs, Task
+from slr_tf.tasks import Glosses, Phrases, Signs, Task
 from slr_tf.tasks.sequences import PADDING_LOGIT
 from slr_tf.tasks.task import Calibration
 from slr_tf.training.ctc import CtcLoss, PhraseScore, greedy_path
@@ -95,7 +95,11 @@ class CtcObjective(Objective):
         return {"outputs": pad(outputs["outputs"], 0.0), "logits": pad(outputs["logits"], PADDING_LOGIT)}
 
 
-OBJECTIVES: dict[str, type[Objective]] = {Signs.name: ClassObjective, Phrases.name: CtcObjective}
+OBJECTIVES: dict[str, type[Objective]] = {
+    Signs.name: ClassObjective,
+    Phrases.name: CtcObjective,
+    Glosses.name: CtcObjective,
+}
 
 
 def objective_for(task: Task) -> Objective:

@@ -19,6 +19,7 @@ _MAY_NAME_TASKS = (
     "tasks/",
     "training/objectives.py",
     "recipes/own.py",
+    "recipes/sentences.py",
     "recipes/published.py",
     "datasets/synthetic/datasets.py",
     "demo.py",

@@ -1,10 +1,12 @@
 """People who perform made-up signs and letters in front of an imperfect tracker."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from slr_tf.core.landmarks import LEFT_HAND, MIRROR, MODEL_POINTS, RIGHT_HAND, Clip
@@ -48,27 +50,34 @@ class Signer:
 
     def sign(self, name: str, rng: np.random.Generator) -> Clip:
         """A movement through three postures, with both hands for some signs."""
-        times = np.cumsum(rng.uniform(8, 14, 3))
-        return self._perform(_postures(name, 3), times, zlib.crc32(name.encode()) % 3 == 0, rng)
+        return self.sentence([name], rng)
 
-    def spell(self, phrase: str, rng: np.random.Generator) -> Clip:
+    def sentence(self, names: Sequence[str], rng: np.random.Generator) -> Clip:
+        """Signs with no rest between them: the hands flow from one's last posture into the next one's first."""
+        times = np.cumsum(rng.uniform(8, 14, 3 * len(names)))
+        both_hands = np.repeat([zlib.crc32(name.encode()) % 3 == 0 for name in names], 3)
+        return self._perform(np.concatenate([_postures(name, 3) for name in names]), times, both_hands, rng)
+
+    def spell(self, phrase: Sequence[str], rng: np.random.Generator) -> Clip:
         """A held posture for each character. A double letter slides outward."""
         postures = np.concatenate([_postures(character, 1) for character in phrase])
         postures[:, _WRIST] = (-0.6, 0.7, -0.3)
         postures[1:, _WRIST.start] -= 0.15 * np.array([first == second for first, second in pairwise(phrase)])
         times = np.cumsum(rng.uniform(2.5, 4.5, 2 * len(phrase)))
-        return self._perform(np.repeat(postures, 2, 0), times, False, rng)
+        return self._perform(np.repeat(postures, 2, 0), times, np.zeros(len(times)), rng)
 
-    def _perform(self, postures: Array, times: Array, both_hands: bool, rng: np.random.Generator) -> Clip:
+    def _perform(self, postures: Array, times: Array, both_hands: ArrayLike, rng: np.random.Generator) -> Clip:
+        """`both_hands` says for each posture whether the other hand mirrors it."""
         postures = postures + self.accent + rng.normal(0, 0.03, postures.shape) * (_HIGH - _LOW)
         moments = np.clip(np.arange(times[0] - 2, times[-1] + 2, self.pace), times[0], times[-1])
         path = PchipInterpolator(times, postures)(moments)
         wrist = path[:, _WRIST]
-        other_wrist = wrist * _MIRRORED if both_hands else np.broadcast_to(_RESTING_WRIST, wrist.shape)
+        raised = PchipInterpolator(times, np.array(both_hands, float))(moments)[:, None]
+        other_wrist = wrist * _MIRRORED * raised + (1 - raised) * _RESTING_WRIST
         clip = body((other_wrist, wrist), np.clip(path[:, -1], 0, 1))
         clip[:, RIGHT_HAND] = hand(path[:, :5], *path[:, 5:8].T) * self.hand_size + wrist[:, None]
-        if both_hands:
-            clip[:, LEFT_HAND] = clip[:, RIGHT_HAND] * _MIRRORED
+        other_hand = clip[:, RIGHT_HAND] * _MIRRORED + (other_wrist - wrist * _MIRRORED)[:, None]
+        clip[:, LEFT_HAND] = np.where(raised[:, None] > 0.5, other_hand, np.nan)
         if self.left_handed:
             clip[:, MODEL_POINTS] = clip[:, [MIRROR[point] for point in MODEL_POINTS]] * _MIRRORED
 
