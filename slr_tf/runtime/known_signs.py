@@ -12,7 +12,7 @@ MAX_EXAMPLES = 16  # stored for one sign
 _RIGHT_ANSWERS_DOUBTED = 0.05
 # With the shipped encoder, nine in ten right answers for new signers reach this similarity: a constant, and multiples
 # of the logarithms of the examples of each sign and of the number of signs.
-_USUAL_SIMILARITY = (0.25, 0.09, 0.035)
+_USUAL_SIMILARITY = (0.26, 0.09, 0.035)
 # Held shapes have no place or movement to differ in, so all of them are more alike.
 _HELD_SHAPE_SIMILARITY = 0.65
 # Clips from one sitting are more alike than later ones will be, so they raise that threshold at most halfway.

@@ -28,6 +28,8 @@ _BATCHES = 60
 # Added to the variance within signs, as a share of its mean.
 _SHRINKAGE = 0.3
 _NON_SIGNS = 8
+# Real raisings of a hand are less like the made-up ones than a sign is like its examples, so those count for more.
+_NON_SIGN_GAIN = 1.35
 
 
 def finish(encoder: SignEncoder, data: Iterator[tf.Tensor]) -> None:
@@ -36,7 +38,8 @@ def finish(encoder: SignEncoder, data: Iterator[tf.Tensor]) -> None:
     _fit_posture(encoder, np.concatenate([mean_posture(each[GESTURES:]) for each in batches]))
     gestures = encoder(tf.concat([each[:GESTURES] for each in batches], 0)).numpy()
     weights = {path_in(encoder, each): each.numpy().astype(np.float16) for each in encoder.weights}
-    np.savez_compressed(ENCODER_WEIGHTS, non_signs=(non_signs := unit(summarise(gestures, _NON_SIGNS))), **weights)
+    non_signs = _NON_SIGN_GAIN * unit(summarise(gestures, _NON_SIGNS))
+    np.savez_compressed(ENCODER_WEIGHTS, non_signs=non_signs, **weights)
     _export(non_signs)
 
 
