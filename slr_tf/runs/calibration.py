@@ -13,6 +13,8 @@ from slr_tf.tasks.task import Calibration, Logits
 
 MIN_CLIPS = 10
 _RIGHT_ANSWERS_DOUBTED = 0.05
+# A model that is nearly always right would otherwise doubt answers that it is 98% sure of.
+_HIGHEST_THRESHOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -54,4 +56,4 @@ def calibrate(logits: NDArray[np.floating], classes: Sequence[int]) -> Calibrati
     temperature = fit_weights(logits[None], classes)[1]
     right = softmax(logits / temperature, -1).max(-1)[logits.argmax(-1) == classes]
     threshold = np.quantile(right, _RIGHT_ANSWERS_DOUBTED, method="lower") if right.size else 1.0
-    return Calibration(temperature, float(threshold))
+    return Calibration(temperature, min(float(threshold), _HIGHEST_THRESHOLD))

@@ -34,3 +34,9 @@ def test_held_out_clips_are_shared_by_all_and_seen_by_none():
 
     assert HeldOut.shared_by([summary({9}, {1, 2, 3, 4}), summary({3}, {2, 3, 4, 5})]).truths == ["2", "4"]
     assert HeldOut.shared_by([summary({9}, {1, 2}), summary({1, 2, 9}, {})]).truths == []
+
+
+def test_a_model_that_is_always_right_does_not_doubt_sure_answers():
+    classes = np.arange(300) % 3
+    logits = 10 * np.eye(3)[classes] + np.random.default_rng(0).normal(size=(300, 3))
+    assert calibrate(logits, classes).threshold == 0.9
