@@ -32,14 +32,26 @@ class Teacher:
 def copy_weights(source: LandmarkModel, target: LandmarkModel) -> int:
     """Copy the weights that have the same path and shape in both networks, and count those of the backbone.
 
-    A shallower network thus takes the first layers of a deeper one. The weights that depend on the labels are copied
-    only if the labels are the same.
+    A shallower network thus takes the first layers of a deeper one. Of the weights that depend on the labels, the
+    columns of the labels that both have are copied.
     """
     available = {path_in(source.network, weight): weight for weight in source.network.weights}
     label_paths, copied = {weight.path for weight in target.label_weights()}, 0
+    shared = [label for label in target.labels if label in source.task.indices]
     for weight in target.network.weights:
         match, is_backbone = available.get(path_in(target.network, weight)), weight.path not in label_paths
-        if match is not None and match.shape == weight.shape and (is_backbone or source.task == target.task):
+        if match is None:
+            continue
+        rest = weight.shape[:-1]
+        if match.shape == weight.shape and (is_backbone or source.task == target.task):
             weight.assign(match.numpy())
             copied += is_backbone
+        elif not is_backbone and (match.shape, weight.shape) == (
+            (*rest, len(source.labels)),
+            (*rest, len(target.labels)),
+        ):
+            old, new = ([model.task.indices[label] for label in shared] for model in (source, target))
+            values = weight.numpy()
+            values[..., new] = match.numpy()[..., old]
+            weight.assign(values)
     return copied

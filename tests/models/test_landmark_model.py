@@ -84,6 +84,16 @@ def test_the_classifier_of_a_users_network_is_found_whatever_its_name():
     assert list(map(muon.uses_adam, target.trainable_weights)) == [False, True, True, True]
 
 
+def test_a_start_gives_the_signs_that_both_have_by_name():
+    source, target = (
+        LandmarkModel(Glosser(len(labels), 1, 1, 8, 8), SideFeatures(), Signs(tuple(labels)))
+        for labels in ("abcd", "xdb")
+    )
+    copy_weights(source, target)
+    assert_allclose(target.predict(CLIP)[[2, 1]], source.predict(CLIP)[[1, 3]], atol=1e-5)
+    assert np.abs(target.predict(CLIP)[0] - source.predict(CLIP)).min() > 1e-3
+
+
 def test_a_released_run_gives_every_weight_to_a_new_model():
     source = Run(ROOT / "tests/released/0.1.0/runs/glosser").model
     target = LandmarkModel.from_config(source.get_config())
