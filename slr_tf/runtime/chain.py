@@ -20,11 +20,11 @@ _FIRST_END = 0.75
 # A window of more frames is thinned out.
 _MOST_FRAMES = 100
 # A window scores seconds ** _LENGTH_POWER * (the log-odds of its answer + _ODDS_OFFSET) - _SIGN_COST.
-_LENGTH_POWER, _ODDS_OFFSET, _SIGN_COST = 0.8, 1.0, 1.1
+_LENGTH_POWER, _ODDS_OFFSET, _SIGN_COST = 0.8, 3.0, 1.5
 # A bout is one sign unless a chain scores this much more.
 _WHOLE_GAIN = 3.0
 # Many signs repeat a movement. The same answer twice is two signs only if, taken as one, they lose this much log-odds.
-_TWICE_LOSS = 1.5
+_TWICE_LOSS = 2.0
 _SUREST = 0.999
 
 
@@ -35,8 +35,8 @@ class Search(NamedTuple):
     lag: float
 
 
-LIVE = Search((3, 4, 6, 8, 11), 0.58)
-THOROUGH = Search((3, 4, 5, 6, 7, 8, 10), 1.0)
+LIVE = Search((4, 5, 6, 8, 11), 0.58)
+THOROUGH = Search((4, 5, 6, 7, 8, 9, 11), 1.0)
 
 
 class Window(NamedTuple):
