@@ -17,6 +17,7 @@ from slr_tf.core.errors import InputError, blaming, check_format_version
 from slr_tf.core.files import PathLike
 from slr_tf.tasks import Task, make_task
 from slr_tf.tasks.clip_set import ClipSet
+from slr_tf.tasks.standard_metadata import LABELS_ENTRY, labels_file, with_standard_metadata
 from slr_tf.tasks.task import UNCALIBRATED, Calibration
 
 FORMAT_VERSION = 1
@@ -44,6 +45,7 @@ class Metadata:
     min_similarity: float | None = None
 
     def append_to(self, path: Path) -> None:
+        path.write_bytes(model := with_standard_metadata(path.read_bytes(), self.task))
         content = {
             "format_version": FORMAT_VERSION,
             "task": self.task.name,
@@ -53,10 +55,11 @@ class Metadata:
             "frames": self.frames,
             "members": self.members,
             "trained_clip_bytes": None if self.trained_clips is None else list(map(len, self.trained_clips.parts)),
-            "model_crc32": zlib.crc32(path.read_bytes()),
+            "model_crc32": zlib.crc32(model),
         }
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr(zipfile.ZipInfo(_ENTRY), json.dumps(content))
+            archive.writestr(zipfile.ZipInfo(LABELS_ENTRY), labels_file(self.task))
             if self.trained_clips is not None:
                 archive.writestr(zipfile.ZipInfo(_CLIPS_ENTRY), b"".join(self.trained_clips.parts))
 

@@ -12,6 +12,7 @@ from slr_tf.tasks import PhrasePrediction, Phrases, Signs
 from slr_tf.tasks.clip_set import ClipSet
 from slr_tf.tasks.metadata import Metadata
 from slr_tf.tasks.task import Calibration
+from tests.support import ROOT
 
 AB = Phrases(("a", "b"))
 
@@ -70,9 +71,10 @@ def test_metadata_keeps_labels_as_they_are(tmp_path):
     path.write_bytes(b"model")
     with pytest.raises(InputError, match=r"not a \.tflite model exported by slr_tf"):
         Metadata.read(path)
+    path.write_bytes((ROOT / "tests/released/0.1.0/exports/glosser.tflite").read_bytes())
     metadata.append_to(path)
     assert Metadata.read(path) == metadata
-    assert path.read_bytes().startswith(b"model")
+    assert zipfile.ZipFile(path).read("labels.txt").decode() == "NA\n007\nनमस्ते\n"
 
 
 def test_a_newer_format_is_refused(tmp_path):
