@@ -14,6 +14,7 @@ from slr_tf.core.errors import InputError, blaming
 from slr_tf.core.files import PathLike
 from slr_tf.core.options import NO_OPTIONS, DataOptions
 from slr_tf.core.text import as_name, loosely
+from slr_tf.datasets.archives import unpacked
 from slr_tf.datasets.folders import list_folders
 from slr_tf.datasets.hand_order import layout_of_two_hands
 from slr_tf.datasets.index_columns import by_role, choose_columns, role_named, tasks_of
@@ -52,7 +53,7 @@ class Index:
 
 
 def read_index(data: PathLike, options: DataOptions = NO_OPTIONS, *, may_have_one_sign: bool = False) -> Index:
-    """Read an index file, a folder that holds one, or a folder that holds a folder for each sign.
+    """Read an index file, a folder that holds one, a folder that holds a folder for each sign, or a zip of one.
 
     A single folder of clips is more often a mistake than a sign, so it is refused unless `may_have_one_sign`.
     """
@@ -60,6 +61,7 @@ def read_index(data: PathLike, options: DataOptions = NO_OPTIONS, *, may_have_on
         parse_layout(options.layout)
     with blaming(data):
         Path(data).stat()
+    data = unpacked(data)
     unlabelled: list[Sheet] = []
     sheets = find_sheets(Path(data), unlabelled, options) or _sheets_of_splits(Path(data), unlabelled, options)
     folder, kind = sheets[0].path.parent if sheets else Path(data), DEFAULT_TASK
