@@ -13,6 +13,7 @@ from slr_tf import (
     extract,
     inspect,
     live,
+    make_site,
     predict,
     show,
     teach_signs,
@@ -35,6 +36,7 @@ _MODULES = (
     predict,
     live,
     transcribe,
+    make_site,
     demo,
 )
 COMMANDS = {module.parser.name: module for module in _MODULES}

@@ -15,7 +15,7 @@ NOTEBOOK = ROOT / "docs/quickstart.ipynb"
 
 @patch.dict(RECIPES)  # an example registers a recipe
 def test_the_python_examples_run(sign_data, tmp_path, monkeypatch):
-    """The one that needs MediaPipe runs in test_installs.py."""
+    """The one that needs MediaPipe runs in web/test_tasks_api.py."""
     (tmp_path / "data").symlink_to(sign_data)
     monkeypatch.chdir(tmp_path)
     # The examples train BERT as it is recommended, which at full size would take minutes.

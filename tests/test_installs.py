@@ -7,33 +7,22 @@ import shutil
 import subprocess
 import sys
 
-import av
 import numpy as np
 import pytest
 
-from slr_tf import Recognizer, read_landmarks
-from tests.support import QUICK, ROOT, python, python_examples, set_arguments
-from tests.test_videos import write_video
+from slr_tf import Recognizer
+from tests.support import QUICK, ROOT, python, set_arguments
 
-# MediaPipe's own objects, against which the stand-ins of tests/readers were written.
-REAL_RESULTS = """
-import numpy as np
-from mediapipe.tasks.python.components.containers import category, landmark
-from mediapipe.tasks.python.vision import HandLandmarkerResult
-assert video.get(cv2.CAP_PROP_ORIENTATION_AUTO)
-video = cv2.VideoCapture("video.mp4")
-video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+# The legacy API's own objects, against which the stand-ins of tests/readers were written.
+LEGACY_RESULTS = """
+import cv2, mediapipe as mp, numpy as np, slr_tf, sys
+video = cv2.VideoCapture(sys.argv[1])
 images = [cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2RGB) for _ in range(30)][20:]
 results = list(map(mp.solutions.holistic.Holistic().process, images))
 whole, hands = map(slr_tf.read_landmarks, (results, list(map(mp.solutions.hands.Hands().process, images))))
 assert np.nanmedian(np.abs(whole - hands)[..., :2]) < 0.02
-at, hand = next((at, each.right_hand_landmarks) for at, each in enumerate(results) if each.right_hand_landmarks)
-points = list(map(landmark.NormalizedLandmark.create_from_pb2, hand.landmark))
-result = HandLandmarkerResult([[category.Category(score=1, category_name="Right")]], [points], [])
-mislabelled = HandLandmarkerResult([[category.Category(score=1, category_name="Left")]], [points], [])
-pose = mp.solutions.pose.Pose().process(images[at])
-assert (slr_tf.read_landmarks((mislabelled, pose))[0, 522:] == whole[at, 522:]).all()
-assert (slr_tf.read_landmarks(result)[0, 522:] == whole[at, 522:]).all()
+stream = slr_tf.Stream(slr_tf.Recognizer(sys.argv[2]), doubtful=True)
+print(*filter(None, map(stream.feed, results)), stream.flush().answer)
 """
 
 
@@ -56,6 +45,13 @@ def environment(folder, *installs):
     return folder / "bin/python"
 
 
+def install_lite(folder, packages):
+    """As `pip install PACKAGES` would, in a new environment and a copy of the repository."""
+    for name in ("slr_tf", "lite"):
+        shutil.copytree(ROOT / name, folder / "source" / name)
+    return environment(folder / "env", ["--directory", folder / "source", *packages.split()])
+
+
 def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
     python("-m", "uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", tmp_path / "site", wheel)
     commands = [
@@ -68,6 +64,7 @@ def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
             *set_arguments("bert", **QUICK | {"epochs": 10, "learning_rate": 2e-3}),
         ],
         ["convert", "run", "--out", "model.tflite"],
+        ["web", "model.tflite", "--out", "page"],
         ["evaluate", "model.tflite", "tfrecords/sign_data", "--json", "--report", "report.html"],
     ]
     script = f"import slr_tf.__main__ as cli; print(cli.__file__); assert not any(map(cli.main, {commands}))"
@@ -75,32 +72,18 @@ def test_the_job_runs_from_a_wheel(wheel, sign_data, tmp_path):
     first, *_, last = python("-c", script, **options).stdout.splitlines()
     assert first.startswith(str(tmp_path / "site"))
     assert json.loads(last)["top1"] > 0.5
-    assert (tmp_path / "report.html").exists()
+    assert all((tmp_path / name).exists() for name in ("report.html", "page/slr_tf/index.d.ts", "page/page/icon.svg"))
     assert "usage: slr-tf convert" in subprocess.check_output(
         [tmp_path / "site/bin/slr-tf", "convert", "--help"], text=True, **options
     )
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="MediaPipe 0.10.21 has no wheel for this Python")
-def test_the_documented_install_for_prediction_beside_mediapipe(wheel, sign_model, sign_data, shared, tmp_path):
-    (packages,) = re.findall(r"^pip install (mediapipe.*)$", (ROOT / "docs/deploying.md").read_text(), re.MULTILINE)
-    executable = environment(tmp_path / "env", packages.split(), ["--no-deps", wheel])
-    clip = sign_data / "landmarks/1.parquet"
-    script = (
-        "import sys, importlib.util, mediapipe, slr_tf; assert not importlib.util.find_spec('tensorflow');"
-        "mediapipe.solutions.holistic.Holistic().close();"
-        "print(slr_tf.Recognizer(sys.argv[1]).predict(slr_tf.read_landmarks(sys.argv[2])).label)"
-    )
-    expected = Recognizer(sign_model).predict(read_landmarks(clip)).label
-    assert python("-c", script, sign_model, clip, executable=executable, cwd=tmp_path).stdout.strip() == expected
-    assert expected in python("-m", "slr_tf", "predict", sign_model, clip, executable=executable, cwd=tmp_path).stdout
-
-    shutil.copy(sign_model, tmp_path / "model.tflite")
-    with av.open(shared / "data/pose-files/test_video.mp4") as container:
-        sideways = [np.rot90(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
-    write_video(tmp_path / "video.mp4", sideways, rotation=-90)
-    (example,) = (each for each in python_examples(ROOT / "docs/streaming.md") if "import mediapipe" in each)
-    assert python("-c", example + REAL_RESULTS, executable=executable, cwd=tmp_path).stdout.startswith("synthetic_")
+def test_prediction_beside_the_legacy_api_of_mediapipe(sign_model, shared, tmp_path):
+    (packages,) = re.findall(r"`pip install (\./lite mediapipe==.*?)`", (ROOT / "docs/deploying.md").read_text())
+    executable = install_lite(tmp_path, packages)
+    video = shared / "data/pose-files/test_video.mp4"
+    assert "synthetic_" in python("-c", LEGACY_RESULTS, video, sign_model, executable=executable, cwd=tmp_path).stdout
 
 
 @pytest.mark.skipif(

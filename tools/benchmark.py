@@ -18,9 +18,10 @@ _MODULES = {
     "teaching": ("teaching", "teaching-by-person", "doubt"),
     "streaming": ("streaming", "long-transcript"),
     "sentences": ("sentences",),
+    "browser": ("browser",),
 }
 STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}
-_NEED_RUNS = {*_MODULES["accuracy"], *_MODULES["streaming"], "sentences"}
+_NEED_RUNS = {*_MODULES["accuracy"], *_MODULES["streaming"], "sentences", "browser"}
 
 
 def main() -> int:

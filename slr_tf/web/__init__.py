@@ -1,0 +1,1 @@
+"""A site that recognises signs in the browser, and the JavaScript module that it uses."""
