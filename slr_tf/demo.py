@@ -15,7 +15,14 @@ logger = logging.getLogger("slr_tf")
 # Small enough for a few minutes on two cores, with nothing to download.
 _SETTINGS: dict[str, dict[str, Any]] = {
     "signs": {"epochs": 30},
-    "phrases": {"epochs": 16, "batch_size": 16, "num_layers": 3},
+    # Slow spelling and other cameras take more steps to learn than a demo has.
+    "phrases": {
+        "epochs": 16,
+        "batch_size": 16,
+        "num_layers": 3,
+        "linger.probability": 0.1,
+        "aspect_ratio.probability": 0.1,
+    },
     "glosses": {"epochs": 12, "num_towers": 1},
 }
 

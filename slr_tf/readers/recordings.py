@@ -11,7 +11,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -75,11 +75,10 @@ def _clips(
         piece = Path(folder, path.name) if cut else path
         for numbers in cut(path, piece) if cut else [None]:
             try:
-                with closing(read_clips(piece, **options)) as clips:
-                    (_, clip), has_more = next(clips), any(True for _ in clips)
+                (_, clip), *others = islice(read_clips(piece, **options), 2)
             except InputError as error:
                 raise type(error)(str(error).removeprefix(f"{piece}: ")) from error
-            if has_more:
+            if others:
                 raise InputError("it holds several clips, and not one recording")
             yield numbers, clip
 

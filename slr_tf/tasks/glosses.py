@@ -43,8 +43,9 @@ def check_not_sentences(signs: Collection[str], folder: Path, label_map: str, ha
     shares_words, are_long = len(words) >= 2 * len(set(words)), len(words) >= 2.5 * len(sentences)
     if len(sentences) <= len(signs) / 2 or not (shares_words or are_long):
         return
+    longest = max(sentences, key=len)
     cause = (
-        f"{folder}: labels such as {' '.join(max(sentences, key=len))!r} look like sentences, and each would be "
+        f"{folder}: labels such as {' '.join(longest)!r} look like sentences, and each would be "
         f"learned as one sign. To learn their words, list them in an index, in a column named {Glosses.column}"
     )
     if shares_words and len(sentences) >= _MANY_SENTENCES and not has_map:
