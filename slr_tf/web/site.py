@@ -117,6 +117,6 @@ def _page(addresses: dict[str, str]) -> str:
     imports = {name: f"{address}dist/index.js" for name, address in addresses.items() if "litert" in name}
     import_map = json.dumps({"imports": imports})
     digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
-    published = " ".join(address for address in addresses.values() if address.startswith("https:"))
+    published = " ".join(address for address in addresses.values() if not address.startswith("."))
     template = Template((_HERE / "page/index.html").read_text(encoding="utf-8"))
     return template.substitute(import_map=import_map, import_map_digest=digest, published=published)

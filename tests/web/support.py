@@ -17,7 +17,9 @@ const detectForVideo = () => {
   for (const end = performance.now() + delay; performance.now() < end; );
   return scene[Math.min(shown++, scene.length - 1)];
 };
-var Vision = { FilesetResolver: { forVisionTasks() {} }, HolisticLandmarker: { createFromOptions: () => ({ detectForVideo }) } };
+const onGpu = { detectForVideo() { throw new Error("No support of gather"); } };
+const createFromOptions = (_, { baseOptions }) => (baseOptions.delegate === "GPU" ? onGpu : { detectForVideo });
+var Vision = { FilesetResolver: { forVisionTasks() {} }, HolisticLandmarker: { createFromOptions } };
 """  # noqa: E501
 _FIELDS = {"left_hand": "leftHandLandmarks", "pose": "poseLandmarks", "right_hand": "rightHandLandmarks"}
 

@@ -110,7 +110,8 @@ def test_it_says_what_the_camera_does_not_show(visit):
 def test_a_slow_tracker_drops_a_cameras_frames_and_does_not_lag(visit):
     script = """async () => {
       const { Tracker } = await import("./slr_tf/index.js");
-      const [tracker, video, lags] = [await Tracker.load(), document.querySelector("video"), []];
+      const tracker = await Tracker.load({ delegate: "GPU" }); // where the stand-in fails, so it goes on with the CPU
+      const [video, lags] = [document.querySelector("video"), []];
       new BroadcastChannel("stand-in").postMessage({ scene: "rest", delay: 200 });
       video.srcObject = await navigator.mediaDevices.getUserMedia({ video: true });
       let previous = 0;

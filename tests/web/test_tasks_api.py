@@ -1,6 +1,7 @@
 """The documented install for prediction alone, with current MediaPipe and its real results."""
 
 import re
+import sys
 
 import av
 import numpy as np
@@ -42,6 +43,7 @@ def offline(executable, *arguments, cwd):
     return python("--map-root-user", "--net", executable, "-I", *arguments, executable="unshare", cwd=cwd).stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it takes the network away with unshare")
 def test_the_manuals_stream_and_read_landmarks_take_real_results(lite, bundles, video, tmp_path):
     with av.open(video) as container:
         images = [frame.to_ndarray(format="rgb24", width=360, height=480) for frame in container.decode(video=0)][10:50]

@@ -21,6 +21,7 @@ _FLAGS = (
     "--no-proxy-server",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    "--disable-gpu-compositing",
 )
 # For `page.evaluate`: defines `framesAt`, which reads what `save_frames` wrote.
 FRAMES_AT = """() => {

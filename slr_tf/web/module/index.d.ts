@@ -70,7 +70,7 @@ export class Tracker {
   /**
    * @param options.vision The address of the package @mediapipe/tasks-vision.
    * @param options.model The address of holistic_landmarker.task.
-   * @param options.delegate Where the tracker runs. The default is the GPU, if there is one.
+   * @param options.delegate Where the tracker runs. The default is the GPU, if there is one and it works.
    */
   static load(options?: { vision?: string; model?: string; delegate?: "CPU" | "GPU" }): Promise<Tracker>;
   /**

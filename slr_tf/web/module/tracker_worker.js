@@ -1,6 +1,8 @@
 // Runs MediaPipe away from the page's thread. The first message has its addresses, and each later one a picture.
 
+let start;
 let landmarker;
+let isOnGpu;
 let lastTime = 0;
 
 async function load({ vision, model, delegate }) {
@@ -10,10 +12,19 @@ async function load({ vision, model, delegate }) {
     String(address).startsWith(vision) ? fetchAny(address, options) : Promise.reject(new Error("not allowed"));
   importScripts(`${vision}vision_bundle.js`);
   const files = await Vision.FilesetResolver.forVisionTasks(`${vision}wasm`);
-  landmarker = await Vision.HolisticLandmarker.createFromOptions(files, {
-    baseOptions: { modelAssetBuffer: new Uint8Array(model), delegate: delegate ?? (hasGpu() ? "GPU" : "CPU") },
-    runningMode: "VIDEO",
-  });
+  start = async (delegate) => {
+    isOnGpu = delegate === "GPU";
+    const baseOptions = { modelAssetBuffer: new Uint8Array(model), delegate };
+    landmarker = await Vision.HolisticLandmarker.createFromOptions(files, { baseOptions, runningMode: "VIDEO" });
+  };
+  await start(delegate ?? (hasGpu() ? "GPU" : "CPU")).catch(retreatToCpu);
+}
+
+/** A GPU may lack an operator or lose its context, which shows only once the model runs. */
+async function retreatToCpu(error) {
+  if (!isOnGpu) throw error;
+  console.warn("MediaPipe failed on the GPU, and goes on with the CPU.", error);
+  await start("CPU");
 }
 
 /** WebGL in software is far slower than MediaPipe's own code for the CPU. */
@@ -26,10 +37,14 @@ function hasGpu() {
   return !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
 }
 
-function track({ picture, step }) {
+async function track({ picture, step }) {
+  // MediaPipe's time must always advance, even from one video to the next.
+  lastTime += Math.max(1, 1000 * step);
   try {
-    // MediaPipe's time must always advance, even from one video to the next.
-    return landmarker.detectForVideo(picture, (lastTime += Math.max(1, 1000 * step)));
+    return landmarker.detectForVideo(picture, lastTime);
+  } catch (error) {
+    await retreatToCpu(error);
+    return landmarker.detectForVideo(picture, lastTime);
   } finally {
     picture.close();
   }

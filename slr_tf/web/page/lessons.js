@@ -92,6 +92,7 @@ export class Lessons {
       recording: new Recording(this.#base.model.capacity),
     };
     byId("record").textContent = "Stop";
+    byId("record").focus({ preventScroll: true }); // which also closes a phone's keyboard
     advise(HOW);
     byId("viewer").scrollIntoView({ block: "nearest" });
     this.#needCamera();
