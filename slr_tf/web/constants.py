@@ -7,7 +7,7 @@ from typing import Any
 from slr_tf.core import landmarks
 from slr_tf.readers import body, checks, text
 from slr_tf.runtime import activity, answer_graph, bouts, chain, clock, known_signs, shapes, stream, teaching
-from slr_tf.tasks import glimpses, signs
+from slr_tf.tasks import glimpses
 
 _MODULES = (activity, answer_graph, body, bouts, chain, checks, clock, glimpses, known_signs, shapes, stream, teaching)
 
@@ -16,7 +16,7 @@ def constants_module(addresses: dict[str, str]) -> str:
     """An object for each Python module, such as `chain.STEP` for `chain._STEP`, and the runtimes' `addresses`."""
     groups: dict[str, Any] = {module.__name__.rpartition(".")[2]: _numbers_of(module) for module in _MODULES}
     groups["formula"] = text._FORMULA
-    groups["signs"] = {"DOUBTS": signs.DOUBTS}
+    groups["doubts"] = answer_graph.DOUBTS
     groups["landmarks"] = {
         "NUM_POINTS": landmarks.NUM_POINTS,
         "PARTS": {name: [points[0], points[-1] + 1] for name, points in landmarks.PARTS.items()},

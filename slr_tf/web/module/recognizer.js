@@ -1,6 +1,6 @@
 // Predictions from a model that `slr-tf web` prepared, by LiteRT.js.
 
-import { glimpses, signs } from "./constants.js";
+import { doubts, glimpses } from "./constants.js";
 import { toFrame } from "./frames.js";
 import { addressOf, download } from "./loading.js";
 
@@ -80,7 +80,7 @@ export function readSign(outputs, { labels, calibration }) {
   const probability =
     outputs.probabilities?.[best] ??
     1 / logits.reduce((sum, logit) => sum + Math.exp((logit - largest) / calibration.temperature), 0);
-  const doubt = outputs.doubt ? signs.DOUBTS[outputs.doubt[0]] : doubtOf(outputs, best, probability, calibration);
+  const doubt = outputs.doubt ? doubts[outputs.doubt[0]] : doubtOf(outputs, best, probability, calibration);
   return { answer: labels[best], confidence: probability, doubt };
 }
 
