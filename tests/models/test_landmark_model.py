@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from slr_tf import InputError, Run, load_model
 from slr_tf.core.landmarks import MODEL_POINTS
-from slr_tf.features import CraftedFeatures, ImageFeatures
+from slr_tf.features import CraftedFeatures, ImageFeatures, SideFeatures
 from slr_tf.models import Glosser, LandmarkModel
 from slr_tf.tasks import Phrases, Signs
 from slr_tf.training.distillation import copy_weights
