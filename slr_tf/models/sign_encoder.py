@@ -36,9 +36,10 @@ class SignEncoder(Block):
 def mean_posture(features: tf.Tensor) -> tf.Tensor:
     """[clips, 2 * width]. The first and last moments count least, because the hands are then rising and falling."""
     _, moments, sides, width = features.shape
-    weights = np.sin(np.pi * np.linspace(0, 1, moments) ** 0.85)[:, None] ** 2
-    rows = tf.reshape(features, [-1, moments, sides * width])
-    return tf.reduce_sum(rows * tf.constant(weights / weights.sum(), features.dtype), 1)
+    weights = np.sin(np.pi * np.linspace(0, 1, moments) ** 0.85)[:, None, None] ** 2
+    # Before any reshape: tflite-runtime 2.14 multiplies a reshaped tensor in place, and so spoils the towers' features.
+    weighted = features * tf.constant(weights / weights.sum(), features.dtype)
+    return tf.reshape(tf.reduce_sum(weighted, 1), [-1, sides * width])
 
 
 def load_shipped(layer: Block, prefix: str = "") -> bool:

@@ -9,15 +9,13 @@ from slr_tf.recipes.recipe import Recipe
 
 
 def _glosser_size(clips: int, held_shapes: bool = False) -> dict[str, Any]:
-    """A larger set gets fewer epochs, though more steps in all. A small one keeps the encoder, to doubt other signs."""
-    is_small = clips < 500 or held_shapes
-    epochs = (
-        max(2, min(round(12_000 / clips), 60)) if held_shapes else max(30, min(round(50 * (1500 / clips) ** 0.2), 60))
-    )
+    """A larger set gets fewer epochs and more towers. A small one keeps the encoder, to doubt other signs."""
+    is_small, is_large = clips < 500 or held_shapes, clips >= 5000
+    epochs = 30 if is_large else min(round(50 * (1500 / clips) ** 0.2), 60)
     return {
-        "epochs": epochs,
+        "epochs": max(2, min(round(12_000 / clips), 60)) if held_shapes else epochs,
         "batch_size": 16 if clips < 200 else 32 if clips < 1000 else 64,
-        "num_towers": 1 if is_small else 2,
+        "num_towers": 1 if is_small else 3 if is_large else 2,
         "keeps_encoder": is_small,
     }
 

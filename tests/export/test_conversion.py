@@ -177,14 +177,17 @@ def test_weights_are_fitted_only_on_unseen_clips_and_can_be_reused(run_of, sign_
     reused = choose_weighting(members, sign_model)
     # The threshold for glimpses is measured on the export, after the weights are fitted.
     expected = replace(fitted.calibration, glimpse_threshold=Metadata.read(sign_model).calibration.glimpse_threshold)
-    assert (*reused.weights, *astuple(reused.calibration)) == pytest.approx((*fitted.weights, *astuple(expected)))
+    assert reused.weights == pytest.approx(fitted.weights)
+    assert astuple(reused.calibration)[:3] == pytest.approx(astuple(expected)[:3])
+    assert astuple(reused.calibration)[3:] == astuple(expected)[3:]
     with pytest.raises(InputError, match="are for bert, deberta, not for deberta, bert"):
         choose_weighting(members[::-1], sign_model)
 
 
 def test_the_sign_contract(sign_model, signs):
     interpreter = Interpreter(model_content=zipfile.Path(sign_model.with_suffix(".zip"), "model.tflite").read_bytes())
-    names = {"inputs": ["inputs"], "outputs": ["hand_frames", "hand_seen", "outputs"]}
+    outputs = ["doubt", "embedding", "hand_frames", "hand_seen", "outputs", "probabilities", "similarities"]
+    names = {"inputs": ["inputs"], "outputs": outputs}
     assert interpreter.get_signature_list() == {"serving_default": names}
     rows = signs.select("test")
     best = [interpreter.get_signature_runner()(inputs=clip)["outputs"].argmax() for clip in signs.read(rows)]

@@ -74,6 +74,8 @@ def test_a_mistake_gets_one_line_and_writes_nothing(arguments, message, tmp_path
 
 def test_it_serves_without_tensorflow_until_it_is_interrupted(capsys):
     script = "import sys; sys.modules['tensorflow'] = None; import slr_tf.__main__ as cli; sys.exit(cli.main())"
+    # A test run that was started in the background ignores SIGINT, and its children inherit that.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + script
     command = [sys.executable, "-c", script, "web", "--serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
