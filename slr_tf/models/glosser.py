@@ -1,6 +1,5 @@
 """The default isolated-sign network: small enough to train on a laptop, from a dozen clips of each sign."""
 
-import logging
 from typing import Any
 
 import keras
@@ -9,10 +8,8 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from slr_tf.layers.basic import DropoutRate
 from slr_tf.models.network import Network, Outputs
-from slr_tf.models.sign_encoder import FEATURE_SHAPE, SignEncoder, load_shipped
+from slr_tf.models.sign_encoder import FEATURE_SHAPE, SignEncoder, load_shipped, start_from_encoder
 from slr_tf.models.tower import Tower
-
-logger = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable("slr_tf")
@@ -53,8 +50,6 @@ class Glosser(Network):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if hidden_dim % (2 * num_heads):
-            raise ValueError(f"hidden_dim ({hidden_dim}) must be a multiple of twice num_heads ({num_heads})")
         sizes = num_classes, num_layers, hidden_dim, intermediate_dim, num_heads, kernel_size
         self.towers = [
             Tower(*sizes, dropout, head_dropout, cosine_scale, name=f"tower_{number}") for number in range(num_towers)
@@ -70,8 +65,7 @@ class Glosser(Network):
             load_shipped(self.encoder)
 
     def load_pretrained(self) -> None:
-        if not all(load_shipped(tower, "tower/") for tower in self.towers):
-            logger.info("The shipped encoder has other sizes than this network, so training starts from scratch.")
+        start_from_encoder(self.towers)
 
     def call_backbone(self, features: tf.Tensor) -> Outputs:
         embeddings = [tower(features) for tower in self.towers]

@@ -1,6 +1,5 @@
 """The default network for sentences: `Glosser`'s towers, which here answer at every step and not once."""
 
-import logging
 from typing import Any
 
 import keras
@@ -13,10 +12,8 @@ from slr_tf.layers.basic import Dense, DropoutRate, reshape
 from slr_tf.layers.conv_attention import RotaryAttention, rotary_positions
 from slr_tf.models.network import Network, Outputs
 from slr_tf.models.padding import Padding, blank_padding
-from slr_tf.models.sign_encoder import load_shipped
+from slr_tf.models.sign_encoder import start_from_encoder
 from slr_tf.models.tower import Tower
-
-logger = logging.getLogger(__name__)
 
 _COSINE_SCALE = 16.0
 _MOMENTS_PER_STEP = 2
@@ -66,8 +63,6 @@ class Sentencer(Network):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if hidden_dim % (2 * num_heads):
-            raise ValueError(f"hidden_dim ({hidden_dim}) must be a multiple of twice num_heads ({num_heads})")
         sizes = num_classes - 1, num_layers, hidden_dim, intermediate_dim, num_heads, kernel_size
         self.towers = [
             StepTower(*sizes, dropout, head_dropout, _COSINE_SCALE, name=f"tower_{number}")
@@ -85,8 +80,7 @@ class Sentencer(Network):
         self.word_is_due, self.word_smoothing = Dense(1, name="word_is_due"), word_smoothing
 
     def load_pretrained(self) -> None:
-        if not all(load_shipped(tower, "tower/") for tower in self.towers):
-            logger.info("The shipped encoder has other sizes than this network, so training starts from scratch.")
+        start_from_encoder(self.towers)
 
     def call_backbone(self, features: tf.Tensor, mask: tf.Tensor | None = None) -> Outputs:
         moments, padding = Padding(mask), Padding(None if mask is None else mask[:, ::_MOMENTS_PER_STEP])

@@ -1,5 +1,7 @@
 """The sign encoder that ships in the package: features to an embedding in which like signs lie close together."""
 
+import logging
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ from slr_tf.core.encoder_files import ENCODER_WEIGHTS
 from slr_tf.layers.basic import Block, Dense
 from slr_tf.models.network import path_in
 from slr_tf.models.tower import Tower
+
+logger = logging.getLogger(__name__)
 
 # The number of blocks, the two widths, the attention heads and the kernel size.
 TOWER_SIZES = (4, 128, 256, 4, 7)
@@ -40,6 +44,12 @@ def mean_posture(features: tf.Tensor) -> tf.Tensor:
     # Before any reshape: tflite-runtime 2.14 multiplies a reshaped tensor in place, and so spoils the towers' features.
     weighted = features * tf.constant(weights / weights.sum(), features.dtype)
     return tf.reshape(tf.reduce_sum(weighted, 1), [-1, sides * width])
+
+
+def start_from_encoder(towers: Iterable[Tower]) -> None:
+    """Give built towers the shipped tower's weights, if they fit."""
+    if not all(load_shipped(tower, "tower/") for tower in towers):
+        logger.info("The shipped encoder has other sizes than this network, so training starts from scratch.")
 
 
 def load_shipped(layer: Block, prefix: str = "") -> bool:

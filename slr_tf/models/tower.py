@@ -32,6 +32,8 @@ class Tower(Block):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if hidden_dim % (2 * num_heads):
+            raise ValueError(f"hidden_dim ({hidden_dim}) must be a multiple of twice num_heads ({num_heads})")
         self.head_dim, self.cosine_scale = hidden_dim // num_heads, cosine_scale
         self.side_widen = Dense(hidden_dim, activation="silu", name="side_widen")
         self.side_narrow = Dense(hidden_dim // 2, name="side_narrow")

@@ -140,7 +140,7 @@ class _Builder:
         """Along the last axis. Of a vector, that is [1]."""
         *shape, _ = self._graph.shape(tensor)
         options = schema.ReducerOptionsT(keepDims=not shape)
-        return self._add(Op.REDUCE_MAX, [tensor, self._integers([len(shape)])], shape or [1], options)
+        return self._add(Op.REDUCE_MAX, [tensor, self._graph.add_integers([len(shape)])], shape or [1], options)
 
     def join(self, vectors: list[int]) -> int:
         size = sum(self._graph.shape(each)[0] for each in vectors)
@@ -158,10 +158,7 @@ class _Builder:
         return self.largest(self._reshape(products, [count, size]))
 
     def _reshape(self, tensor: int, shape: list[int]) -> int:
-        return self._add(Op.RESHAPE, [tensor, self._integers(shape)], shape)
-
-    def _integers(self, values: list[int]) -> int:
-        return self._graph.add_constant(np.array(values, np.int32))
+        return self._add(Op.RESHAPE, [tensor, self._graph.add_integers(shape)], shape)
 
     def _add(self, kind: int, inputs: list[int], shape: list[int], options: Any = None, version: int = 1) -> int:
         output = self._graph.add_tensor(shape)

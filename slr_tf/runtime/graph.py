@@ -102,6 +102,9 @@ class Graph:
         self.tensors.append(tensor)
         return len(self.tensors) - 1
 
+    def add_integers(self, values: object) -> int:
+        return self.add_constant(np.array(values, np.int32))
+
     def add_tensor(self, shape: list[int]) -> int:
         """A computed float32 tensor."""
         self.tensors.append(schema.TensorT(shape=shape, type=schema.TensorType.FLOAT32, name=b"computed"))

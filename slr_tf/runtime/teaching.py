@@ -173,15 +173,16 @@ def _leave_one_out(
     """For clips whose sign has other examples: that sign, and the nearest sign and similarity without the clip."""
     has_others = np.bincount(classes, minlength=len(stored)) + list(map(len, stored)) > 1
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(has_others[classes]))[:_MAX_LEFT_OUT]
+    queries, truths = embeddings[chosen], classes[chosen]
     scores = np.full((len(chosen), len(stored)), -1, np.float32)
     for sign, earlier in enumerate(stored):
         own = np.flatnonzero(classes == sign)
         examples = np.concatenate([earlier, as_examples(embeddings[own])])
-        scores[:, sign] = (embeddings[chosen] @ examples.T).max(1, initial=-1)
-        for place in np.flatnonzero(classes[chosen] == sign):
+        scores[:, sign] = (queries @ examples.T).max(1, initial=-1)
+        for place in np.flatnonzero(truths == sign):
             others = np.concatenate([earlier, as_examples(embeddings[own[own != chosen[place]]])])
-            scores[place, sign] = (others @ embeddings[chosen[place]]).max()
-    return classes[chosen], scores.argmax(1), scores.max(1)
+            scores[place, sign] = (others @ queries[place]).max()
+    return truths, scores.argmax(1), scores.max(1)
 
 
 def _calibrate(base: Recognizer, task: Task, known: KnownSigns, examples: LabelledClips) -> Calibration:

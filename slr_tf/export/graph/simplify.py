@@ -76,7 +76,7 @@ def _as_slices(graph: Graph, operator: Operator) -> list[Operator]:
     other_axes = 2**rank - 1 - 2**axis  # a bit for each axis that is taken whole
     options = schema.StridedSliceOptionsT(beginMask=other_axes, endMask=other_axes)
     for output, end, size in zip(operator.outputs, np.cumsum(sizes), sizes, strict=True):
-        bounds = (_integers(graph, each) for each in (along * (end - size), along * end, [1] * rank))
+        bounds = (graph.add_integers(each) for each in (along * (end - size), along * end, [1] * rank))
         slices.append(graph.new_operator(Op.STRIDED_SLICE, [source, *bounds], output, options))
     return slices
 
@@ -106,7 +106,9 @@ def _fence_off_fixed_shapes(graph: Graph, operator: Operator) -> list[Operator]:
     if not (is_fixed and -1 in graph.shape(operator.inputs[0])):
         return [operator]
     operator.outputs = [graph.add_like(output)]
-    fence = graph.new_operator(Op.GATHER, [operator.outputs[0], _integers(graph, [0])], output, schema.GatherOptionsT())
+    fence = graph.new_operator(
+        Op.GATHER, [operator.outputs[0], graph.add_integers([0])], output, schema.GatherOptionsT()
+    )
     return [operator, fence]
 
 
@@ -152,8 +154,4 @@ def _drop_reshapes(graph: Graph) -> None:
 
 
 def _reshape(graph: Graph, source: int, output: int) -> Operator:
-    return graph.new_operator(Op.RESHAPE, [source, _integers(graph, graph.shape(output))], output)
-
-
-def _integers(graph: Graph, values: object) -> int:
-    return graph.add_constant(np.array(values, np.int32))
+    return graph.new_operator(Op.RESHAPE, [source, graph.add_integers(graph.shape(output))], output)
